@@ -1,0 +1,1 @@
+"""The device's side: scanners, the survey, positioning and taking part in rounds."""

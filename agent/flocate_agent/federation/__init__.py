@@ -1,0 +1,1 @@
+"""A device as a member of a site."""

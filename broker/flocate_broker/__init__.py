@@ -1,0 +1,1 @@
+"""The MQTT link, topics and access rules, and the brokers that flocate runs."""

@@ -1,0 +1,3 @@
+from flocate_cli.main import main
+
+raise SystemExit(main())

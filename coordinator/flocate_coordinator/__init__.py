@@ -1,0 +1,1 @@
+"""The operator's side: enrolment, rounds, releases and the dashboard."""

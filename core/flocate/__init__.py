@@ -1,0 +1,1 @@
+"""Scans, sites, models and their fitting, the round protocol and `Locator`."""

@@ -1,0 +1,1 @@
+"""From a site's statistics to a quantized model."""

@@ -1,0 +1,1 @@
+"""The federated sum, as state machines that do no I/O."""

@@ -1,0 +1,1 @@
+"""Scans, and the files that hold them."""

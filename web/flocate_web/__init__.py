@@ -1,0 +1,1 @@
+"""What both pages share: the token-guarded server and the plan viewer."""
