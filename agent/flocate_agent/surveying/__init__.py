@@ -1,0 +1,1 @@
+"""Site-survey mode: putting scans where they were taken."""
