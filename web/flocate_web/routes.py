@@ -47,6 +47,13 @@ class Request:
         """The path's last step: what a * matched."""
         return self.path.rpartition("/")[2]
 
+    def integer(self, key: str) -> int | None:
+        """A whole number from the query, if it is there."""
+        try:
+            return int(self.query[key]) if key in self.query else None
+        except ValueError:
+            raise FlocateError(f"The {key} is not a whole number. Correct it.") from None
+
     def body(self, limit: int = MOST_JSON_BYTES) -> bytes:
         """Read the body, which can be done once."""
         if self.unread > limit:

@@ -1,0 +1,91 @@
+"""Laying a picture under a level's positions. The picture moves; positions never do."""
+
+import cmath
+import math
+from dataclasses import replace
+
+from flocate.errors import FlocateError
+from flocate.site import Level, Plan, Room
+
+GUESSED_WIDTH_METRES = 30
+LONGEST_ROS_MAP = 8000  # characters; a real one has about 150
+
+Point = tuple[float, float]
+
+
+def first_place(image: str, width: int, height: int, old: Plan | None) -> Plan:
+    """A new picture takes the old one's place. If its shape differs, that is only a guess."""
+    if old is None:
+        return Plan(image, width, height, GUESSED_WIDTH_METRES / width, measured=False)
+    same_shape = math.isclose(width / height, old.width / old.height, rel_tol=0.005)
+    scale = old.metres_per_pixel * old.width / width
+    return Plan(image, width, height, scale, old.origin, old.rotation, old.measured and same_shape)
+
+
+def ros_place(image: str, width: int, height: int, description: str) -> Plan:
+    """Where map_server's YAML puts it: `origin` is the bottom left corner's x, y and yaw."""
+    import yaml
+
+    try:
+        if len(description) > LONGEST_ROS_MAP:
+            raise ValueError
+        fields = yaml.safe_load(description)
+        x, y, yaw = map(float, fields["origin"])
+        return Plan(image, width, height, float(fields["resolution"]), (x, y), math.degrees(yaw))
+    except (yaml.YAMLError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        raise FlocateError(
+            "That YAML file is not a ROS map. It needs `resolution` and `origin: [x, y, yaw]`."
+        ) from None
+
+
+def measure(level: Level, ends: tuple[Point, Point], metres: float, with_rooms: bool) -> Level:
+    """Scale the picture about its origin, so that `ends` lie `metres` apart.
+
+    `with_rooms` takes rooms and pins along, which is right only while the level has no scans.
+    """
+    plan, drawn = _plan_of(level), math.dist(*ends)
+    if not (metres > 0 and drawn >= plan.metres_per_pixel):
+        raise FlocateError("A length needs two separate points and metres above 0. Mark it again.")
+    origin, factor = complex(*plan.origin), metres / drawn
+
+    def scaled(x: float, y: float) -> Point:
+        return _point(origin + (complex(x, y) - origin) * factor)
+
+    if with_rooms:
+        rooms = (Room(one.name, tuple(scaled(*at) for at in one.outline)) for one in level.rooms)
+        pins = (replace(one, x=x, y=y) for one in level.pins for x, y in [scaled(one.x, one.y)])
+        level = replace(level, rooms=tuple(rooms), pins=tuple(pins))
+    scale = plan.metres_per_pixel * factor
+    return replace(level, plan=replace(plan, metres_per_pixel=scale, measured=True))
+
+
+def line_up(level: Level, pairs: tuple[tuple[Point, Point], ...]) -> Level:
+    """Bring each pair's first point onto its second. One pair slides; two also turn and scale."""
+    plan = _plan_of(level)
+    if len(pairs) not in (1, 2):
+        raise FlocateError("Lining up takes one or two pairs of points. Mark them again.")
+    now, wanted = ([complex(*pair[side]) for pair in pairs] for side in (0, 1))
+    turn = 1 + 0j
+    if len(pairs) == 2:
+        if now[0] == now[1] or wanted[0] == wanted[1]:
+            raise FlocateError("Both pairs mark the same point. Choose two that are far apart.")
+        turn = (wanted[1] - wanted[0]) / (now[1] - now[0])
+    scale, radians = cmath.polar(plan.pixel * turn)
+    moved = replace(
+        plan,
+        metres_per_pixel=scale,
+        rotation=math.degrees(radians),
+        origin=_point(wanted[0] + (complex(*plan.origin) - now[0]) * turn),
+        measured=plan.measured or len(pairs) == 2,
+    )
+    return replace(level, plan=moved)
+
+
+def _plan_of(level: Level) -> Plan:
+    if level.plan is None:
+        raise FlocateError(f"There is no plan for {level.label}. Upload one first.")
+    return level.plan
+
+
+def _point(position: complex) -> Point:
+    return position.real, position.imag
