@@ -19,8 +19,9 @@ from flocate.scans.scan import STRONGEST_DBM, WEAKEST_DBM, Scan, band_of
 LATTICE_METRES = 2.0
 HELD_BACK_ONE_IN = 10
 VISIT_SECONDS = 600  # without a `walk`, scans of a room this close in time are one visit
+STEPS_PER_SQUARE = 8  # positions inside a square are summed to the nearest 25 cm
 
-PLACE_COLUMNS = ("scans",)
+PLACE_COLUMNS = ("scans", "x_steps", "y_steps")
 PAIR_COLUMNS = ("heard", "signal_dbm")
 
 Integers = NDArray[np.int64]
@@ -96,10 +97,12 @@ class Statistics:
         ]
         signal_dbm = np.rint([value for scan in kept for value in scan.rss.values()])
         owners = np.repeat(np.arange(len(kept)), [len(scan.rss) for scan in kept] or 0)
+        squares = np.array([(scan.x or 0, scan.y or 0) for scan in kept]).reshape(-1, 2)
+        steps = np.rint(squares / LATTICE_METRES % 1 * STEPS_PER_SQUARE)
         return Statistics.gather(
             [place_of(scan, with_device_type) for scan in kept],
             [AccessPoint(*key) for key in numbers],
-            np.ones((len(kept), 1), np.int64),
+            np.column_stack([np.ones(len(kept)), steps]).astype(np.int64),
             np.column_stack([owners, heard]).astype(np.int64),
             np.column_stack([np.ones(len(heard)), signal_dbm]).astype(np.int64),
         )
@@ -181,10 +184,11 @@ class Statistics:
 
     def possible(self) -> bool:
         """Whether real scans could give these sums."""
-        scans = self.place_sums[:, 0]
+        scans, steps = self.place_sums[:, 0], self.place_sums[:, 1:]
         heard, signal_dbm = self.pair_sums[:, 0], self.pair_sums[:, 1]
         return bool(
             (scans > 0).all()
+            and ((steps >= 0) & (steps <= STEPS_PER_SQUARE * scans[:, None])).all()
             and ((heard > 0) & (heard <= scans[self.pairs[:, 0]])).all()
             and ((signal_dbm >= WEAKEST_DBM * heard) & (signal_dbm <= STRONGEST_DBM * heard)).all()
         )
