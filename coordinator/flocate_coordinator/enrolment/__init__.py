@@ -1,0 +1,1 @@
+"""Who belongs to the site, and how they come to."""

@@ -1,0 +1,182 @@
+"""A site's folder: its key, its settings, its members, and the way to its broker."""
+
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import yaml
+
+from flocate import invitation, records, yaml_files
+from flocate.errors import FlocateError
+from flocate.invitation import Invitation
+from flocate.protocol.identity import Identity
+from flocate.storage import write_whole
+from flocate_broker.accounts import Account
+from flocate_broker.endpoint import Address, Endpoint
+from flocate_broker.topics import Topics
+from flocate_coordinator.enrolment.registry import Login, Registry, check_name
+from flocate_coordinator.settings import BrokerSettings, Settings
+
+KEY_FILE, SETTINGS_FILE = "site.key", "site.yaml"
+MAX_ADDRESSES = 4  # in an invite; each that fails costs a device a few seconds
+_VIRTUAL_INTERFACES = ("docker", "br-", "veth", "virbr", "cni", "lxc")
+
+
+class SiteHome:
+    def __init__(self, path: Path, identity: Identity, settings: Settings) -> None:
+        self.path = path
+        self.identity = identity
+        self.settings = settings
+        self.topics = Topics(identity.id)
+
+    @classmethod
+    def create(cls, path: Path, settings: Settings | None = None) -> "SiteHome":
+        """With no settings, the site's broker is on loopback, at a free port."""
+        from flocate_broker.processes import free_port
+
+        if (path / KEY_FILE).exists():
+            raise FlocateError(
+                f"there is a site in {path} already. Edit its {SETTINGS_FILE} to change it, "
+                "or give another --home for a second site."
+            )
+        home = cls(path, Identity(), settings or Settings(broker=BrokerSettings(port=free_port())))
+        check_name(home.settings.name)
+        home.endpoint()  # refuses bad settings before anything is written
+        plain = records.to_plain(home.settings)
+        text = yaml.safe_dump(plain, sort_keys=False, allow_unicode=True)
+        write_whole(path / SETTINGS_FILE, text.encode())
+        path.chmod(0o700)
+        write_whole(path / KEY_FILE, home.identity.secret)
+        return home
+
+    @classmethod
+    def open(cls, path: Path) -> "SiteHome":
+        if not (path / KEY_FILE).exists():
+            raise FlocateError(f"there is no site in {path}. Run `flocate init`, or give --home.")
+        secret = (path / KEY_FILE).read_bytes()
+        if len(secret) != 64:
+            raise FlocateError(f"{path / KEY_FILE} is damaged. Restore it from a backup.")
+        return cls(path, Identity(secret), yaml_files.load(path / SETTINGS_FILE, Settings))
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self.path / "registry.db", self._draft_invitation)
+
+    @contextmanager
+    def broker(self) -> Iterator[Endpoint]:
+        """Run the site's own broker, unless it uses another. Gives the coordinator's endpoint."""
+        own = self.settings.broker
+        if own.url:
+            yield self.endpoint()
+            return
+        from flocate_broker.mosquitto import Mosquitto
+
+        with Mosquitto(self.path / "broker", self.identity, own.listen, own.port, self._watch()):
+            yield self.endpoint()
+
+    def endpoint(self) -> Endpoint:
+        """How the coordinator reaches the broker."""
+        broker, site = self.settings.broker, self.identity
+        if not broker.url:
+            self._advertised()
+            password = invitation.member_password(site, site.public)
+            host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(broker.listen, broker.listen)
+            url = str(Address(host, broker.port, tls=True))
+            return Endpoint(url, site.id, password, site_public=site.public)
+        ca = (self.path / broker.ca).read_text(errors="replace") if broker.ca else None
+        endpoint = Endpoint(broker.url, broker.username, broker.password, ca)
+        if not (endpoint.loopback or (endpoint.tls and endpoint.username)):
+            raise FlocateError(
+                "a broker on another machine needs TLS and a login. "
+                "Give its URL as mqtts://USER:PASSWORD@HOST."
+            )
+        return endpoint
+
+    def accounts(self, now: float) -> list[Account]:
+        """Who may use the broker. On another's broker, passwords are its administrator's affair."""
+        site, own = self.identity, not self.settings.broker.url
+        members = [member for member in self.registry.devices() if not member.revoked]
+        invites = [invite for invite in self.registry.invites() if invite.expires > now]
+        if not own:
+            return [
+                Account(self.endpoint().username or "coordinator", "coordinator", site.id),
+                *(Account(m.username or m.id, m.role, m.id) for m in members),
+                *(Account(i.username or i.id, "invite", i.id) for i in invites),
+            ]
+        return [
+            Account(site.id, "coordinator", site.id, self._password(site.public)),
+            *(Account(m.id, m.role, m.id, self._password(m.public)) for m in members),
+            *(Account(i.id, "invite", i.id, invitation.invite_password(i.secret)) for i in invites),
+        ]
+
+    def _password(self, public: bytes) -> str:
+        return invitation.member_password(self.identity, public)
+
+    def _watch(self) -> "_AccountWatch":
+        return _AccountWatch(SiteHome(self.path, self.identity, self.settings))
+
+    def _draft_invitation(self, login: Login | None) -> Invitation:
+        draft = Invitation(self.identity.public, invitation.new_secret(), self.settings.name, "")
+        if not self.settings.broker.url:
+            if login:
+                raise FlocateError("the site's own broker needs no --login. Leave it out.")
+            return replace(draft, url=self._advertised(with_this_machine=True).url)
+        endpoint = self.endpoint()
+        if endpoint.username and (not login or login.username == endpoint.username):
+            raise FlocateError(
+                "a device needs a login of its own at this site's broker. Get one from the "
+                "broker's administrator, and run `flocate invite NAME --login USER`."
+            )
+        draft = replace(draft, url=endpoint.url, own_broker=False, ca=endpoint.ca)
+        return replace(draft, username=login.username, password=login.password) if login else draft
+
+    def _advertised(self, with_this_machine: bool = False) -> Endpoint:
+        """Where devices are told to look for the site's own broker."""
+        broker = self.settings.broker
+        hosts = broker.addresses or [broker.listen]
+        if with_this_machine and hosts in (["0.0.0.0"], ["::"]):
+            hosts = _this_machine(socket.AF_INET6 if hosts == ["::"] else socket.AF_INET)
+        return Endpoint(",".join(str(Address(host, broker.port, tls=True)) for host in hosts))
+
+
+class _AccountWatch:
+    """The accounts, worked out again only when the registry changes or an invite expires."""
+
+    def __init__(self, home: SiteHome) -> None:
+        self._home = home  # with its own connection to the registry, so `changed` is its own too
+        self._accounts: list[Account] = []
+        self._good_until = 0.0
+
+    def __call__(self) -> list[Account]:
+        registry, now = self._home.registry, time.time()
+        if registry.changed() or now >= self._good_until:
+            self._good_until = 0.0  # should this fail, the next call tries again
+            self._accounts = self._home.accounts(now)
+            expiries = [invite.expires for invite in registry.invites() if invite.expires > now]
+            self._good_until = min(expiries, default=float("inf"))
+        return self._accounts
+
+
+def _this_machine(family: socket.AddressFamily) -> list[str]:
+    """Its addresses; then its names, which outlast them; then loopback, for a device on it."""
+    try:
+        import psutil
+    except ImportError:
+        raise FlocateError(
+            "the coordinator is not installed. Run: pip install 'flocate[coordinator]'"
+        ) from None
+    running = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
+    addresses = [
+        entry.address
+        for interface, entries in psutil.net_if_addrs().items()
+        if interface in running and not interface.startswith(_VIRTUAL_INTERFACES)
+        for entry in entries
+        if entry.family == family and not entry.address.startswith(("127.", "::1", "fe80:"))
+    ]
+    name = socket.gethostname()
+    names = [name] if "." in name else [f"{name}.local", name]
+    return [*addresses[:MAX_ADDRESSES], *names, "127.0.0.1" if family == socket.AF_INET else "::1"]
