@@ -45,7 +45,7 @@ class Plan:
             raise FlocateError("The plan names no image. Upload the plan again.")
         if not 1e-5 <= self.metres_per_pixel <= 100 or not math.isfinite(self.rotation):
             raise FlocateError("No plan has such a scale. Mark the length again, in metres.")
-        _check_position(*self.origin)
+        check_position(*self.origin)
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,11 @@ class Room:
         return inside
 
     def check(self) -> None:
-        _check_name(self.name, "room")
+        check_name(self.name, "room")
         if not 3 <= len(self.outline) <= MOST_CORNERS:
             raise FlocateError(f"A room has 3 to {MOST_CORNERS} corners. Draw it again.")
         for corner in self.outline:
-            _check_position(*corner)
+            check_position(*corner)
         if self.area == 0:
             raise FlocateError(f"Room {self.name!r} encloses nothing. Draw its corners in order.")
 
@@ -119,7 +119,7 @@ class Pin:
         )
 
     def check(self) -> None:
-        _check_position(self.x, self.y)
+        check_position(self.x, self.y)
         if not (abs(self.latitude) < 90 and abs(self.longitude) <= 180):
             raise FlocateError(
                 f"{self.latitude}, {self.longitude} is not on the globe. "
@@ -177,7 +177,7 @@ class Level:
 
     def check(self) -> None:
         if self.building is not None:
-            _check_name(self.building, "building")
+            check_name(self.building, "building")
         if abs(self.floor or 0) > HIGHEST_FLOOR:
             raise FlocateError(f"There is no floor {self.floor}. Keep within ±{HIGHEST_FLOOR}.")
         if len(self.rooms) > MOST_ROOMS:
@@ -234,13 +234,13 @@ class Site:
             level.check()
 
 
-def _check_name(name: str, kind: str) -> None:
+def check_name(name: str, kind: str) -> None:
     if not name.strip() or len(name) > LONGEST_NAME or re.search("[\0-\x1f\ud800-\udfff]", name):
         raise FlocateError(
             f"A {kind}'s name is one line of 1 to {LONGEST_NAME} characters. Choose another."
         )
 
 
-def _check_position(x: float, y: float) -> None:
+def check_position(x: float, y: float) -> None:
     if not (abs(x) <= FARTHEST_METRES and abs(y) <= FARTHEST_METRES):
         raise FlocateError(f"({x}, {y}) is no position on a site. Give it in metres.")

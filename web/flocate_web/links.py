@@ -9,13 +9,13 @@ from flocate.storage import write_whole
 from flocate_web.server import Server
 
 _WIRELESS = re.compile("^wl|wi-?fi|wireless", re.IGNORECASE)
-_VIRTUAL = ("docker", "br-", "veth", "virbr")
+_VIRTUAL = ("docker", "br-", "veth", "virbr", "cni", "lxc")
 
 
 def lasting_token(path: Path) -> str:
     """The token kept in a file, so that bookmarks outlive a restart. Delete it for a new one."""
     if not path.exists() or not path.read_text().strip():
-        write_whole(path, secrets.token_urlsafe(16).encode())
+        write_whole(path, secrets.token_hex(16).encode())
     return path.read_text().strip()
 
 
@@ -23,7 +23,7 @@ def network_urls(server: Server) -> list[str]:
     """The links for other machines, likeliest first; none if the server is on loopback alone."""
     if server.host.startswith("127.") or server.host in ("localhost", "::1"):
         return []
-    hosts = _own_addresses() if server.host in ("0.0.0.0", "::") else [server.host]
+    hosts = own_addresses() if server.host in ("0.0.0.0", "::") else [server.host]
     return [server.url_at(host) for host in hosts]
 
 
@@ -48,7 +48,7 @@ def image_qr(text: str) -> str:
     return segno.make_qr(text).svg_data_uri(light="white", omitsize=True)
 
 
-def _own_addresses() -> list[str]:
+def own_addresses() -> list[str]:
     """This machine's IPv4 addresses, WiFi first, since that is where a phone is."""
     import ifaddr
 

@@ -41,7 +41,7 @@ class Server:
     def __init__(
         self, routes: Routes, host: str = "127.0.0.1", port: int = 0, token: str | None = None
     ) -> None:
-        self.token = token or secrets.token_urlsafe(16)
+        self.token = token or secrets.token_hex(16)  # lower case: the FIND3 app lowers its URL
         try:
             self._listener = _Listener(host, port, routes, self.token)
         except (OSError, OverflowError) as error:
