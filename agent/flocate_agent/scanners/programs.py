@@ -1,0 +1,70 @@
+"""Running the system's tools, none of which can be trusted to end or to print valid text."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+
+from flocate_agent.scanners.scanner import ScanError, UnusableError
+
+SYSTEM_FOLDERS = ("/usr/sbin", "/sbin")  # where Debian keeps them, outside a user's PATH
+TIMEOUT = 20.0  # seconds; nmcli and iwlist give up by themselves at 15
+
+
+@dataclass(frozen=True)
+class Output:
+    status: int
+    text: str
+    errors: str
+
+    @property
+    def complaint(self) -> str:
+        """The tool's first line, safe for a terminal."""
+        line = (self.errors.strip() or self.text.strip()).partition("\n")[0][:160]
+        return "".join(filter(str.isprintable, line)).rstrip(". ") or f"status {self.status}"
+
+
+class HungError(ScanError):
+    pass
+
+
+def find(program: str) -> str | None:
+    return shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), *SYSTEM_FOLDERS]))
+
+
+def run(program: str, *arguments: str) -> Output:
+    if not (path := find(program)):
+        raise UnusableError(f"{program} is not installed. Install it, or choose another scanner.")
+    with subprocess.Popen(
+        [path, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={**os.environ, "LC_ALL": "C"},
+        start_new_session=True,  # Termux's tools are scripts, whose children must end with them
+    ) as process:
+        try:
+            text, errors = process.communicate(timeout=TIMEOUT)
+        except subprocess.TimeoutExpired:
+            raise HungError(
+                f"{program} did not answer in {TIMEOUT:g} s. Turn WiFi off and on if it persists."
+            ) from None
+        finally:
+            if process.returncode is None:
+                _kill(process)
+    return Output(process.returncode, _decoded(text), _decoded(errors))
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _decoded(output: bytes) -> str:
+    return output.decode("utf-8", "replace").replace("\r\n", "\n")
