@@ -52,7 +52,7 @@ class Assembler:
         self._max_message = max_message
         self._topics: dict[str, dict[bytes, _Unfinished]] = {}  # oldest first, at both depths
 
-    def add(self, topic: str, chunk: bytes, now: float) -> bytes | None:
+    def add(self, topic: str, chunk: bytes | bytearray, now: float) -> bytes | None:
         """The message, if this chunk completes one. Anything malformed is dropped."""
         if not _HEADER.size <= len(chunk) <= MAX_PACKET:
             return None

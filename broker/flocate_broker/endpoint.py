@@ -6,6 +6,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from flocate.errors import FlocateError
 
+EVERYWHERE = "0.0.0.0"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 
@@ -64,6 +65,11 @@ class Endpoint:
     @property
     def loopback(self) -> bool:
         return all(address.loopback for address in self.addresses)
+
+
+def local_host(listen: str) -> str:
+    """Where this machine finds its own server."""
+    return "127.0.0.1" if listen == EVERYWHERE else listen
 
 
 def _split(text: str) -> SplitResult:

@@ -222,7 +222,7 @@ class Link:
         while self._outbox and client.socket() and not client.want_write():
             topic, packets, length, retain = self._outbox[0]
             if (packet := next(packets, None)) is not None:
-                self.bytes_up += _packet_bytes(topic, packet)
+                self.bytes_up += _packet_bytes(topic, len(packet))
                 client.publish(topic, packet, retain=retain)
                 continue
             with self._lock:
@@ -257,12 +257,11 @@ class Link:
             topic = packet.topic
         except UnicodeDecodeError:
             return
-        self.bytes_down += _packet_bytes(topic, packet.payload)
-        message: bytes | None = packet.payload
-        if self._chunked:
-            message = self._assembler.add(topic, packet.payload, time.monotonic())
-        if message is not None:
-            self._call(self._on_message, topic, message)
+        self.bytes_down += _packet_bytes(topic, len(packet.payload))
+        if not self._chunked:
+            self._call(self._on_message, topic, bytes(packet.payload))
+        elif (whole := self._assembler.add(topic, packet.payload, time.monotonic())) is not None:
+            self._call(self._on_message, topic, whole)
 
     def _call(self, callback: Callable[..., None], *arguments: Any) -> None:
         try:
@@ -283,6 +282,6 @@ def _read(client: Client) -> None:
         client.loop_read()
 
 
-def _packet_bytes(topic: str, payload: bytes) -> int:
-    body = 2 + len(topic.encode()) + len(payload)
+def _packet_bytes(topic: str, payload_bytes: int) -> int:
+    body = 2 + len(topic.encode()) + payload_bytes
     return 1 + (body.bit_length() + 6) // 7 + body

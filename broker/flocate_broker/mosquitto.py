@@ -20,7 +20,7 @@ from flocate.protocol.identity import Identity
 from flocate_broker import chunks, discovery, processes
 from flocate_broker.accounts import Account, mosquitto_passwords, mosquitto_rules
 from flocate_broker.authority import certify_broker
-from flocate_broker.endpoint import Address
+from flocate_broker.endpoint import EVERYWHERE, local_host
 from flocate_broker.topics import Topics
 
 WATCH_SECONDS = 0.05  # between looks at the accounts, and at whether the broker still runs
@@ -50,17 +50,12 @@ password_file ./passwords
 acl_file ./rules
 retain_available false
 """
+NOT_INSTALLED = (
+    "Mosquitto is not installed. Run `sudo apt install mosquitto` (`brew install mosquitto` on "
+    "macOS, `pkg install mosquitto` in Termux), or name another broker in site.yaml."
+)
 
 _log = logging.getLogger(__name__)
-
-
-def program() -> str:
-    if path := processes.find_program("mosquitto"):
-        return path
-    raise FlocateError(
-        "Mosquitto is not installed. Run `sudo apt install mosquitto` (`brew install mosquitto` on "
-        "macOS, `pkg install mosquitto` in Termux), or name another broker in site.yaml."
-    )
 
 
 class Mosquitto:
@@ -76,7 +71,6 @@ class Mosquitto:
         port: int,
         accounts: Callable[[], list[Account]],
     ) -> None:
-        self.address = Address({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port, True)
         self._folder, self._site, self._host, self._port = folder, site, host, port
         self._accounts = accounts
         self._written: list[Account] = []
@@ -88,7 +82,7 @@ class Mosquitto:
         with ExitStack() as stack:
             self._start()
             stack.callback(lambda: processes.stop(self.process))
-            if self._host == "0.0.0.0":  # a broker tied to one address cannot move
+            if self._host == EVERYWHERE:  # a broker tied to one address cannot move
                 stack.enter_context(discovery.beacon(self._site.public, self._host, self._port))
             watcher = threading.Thread(target=self._watch, name="mosquitto", daemon=True)
             watcher.start()
@@ -101,7 +95,9 @@ class Mosquitto:
         self._stack.close()
 
     def _start(self) -> None:
-        command = [program(), "-c", "mosquitto.conf"]
+        if not (program := processes.find_program("mosquitto")):
+            raise FlocateError(NOT_INSTALLED)
+        command = [program, "-c", "mosquitto.conf"]
         _wait_for_port(self._host, self._port)
         self._folder.mkdir(exist_ok=True)
         self._folder.chmod(0o711)
@@ -118,7 +114,7 @@ class Mosquitto:
         )
         reader = threading.Thread(target=self._listen, args=[self.process.stderr], daemon=True)
         reader.start()
-        if not processes.listens(self.process, self.address.host, self._port):
+        if not processes.listens(self.process, local_host(self._host), self._port):
             processes.stop(self.process)
             reader.join(1)
             raise FlocateError(

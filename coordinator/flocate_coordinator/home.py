@@ -1,12 +1,14 @@
 """A site's folder: its key, its settings, its members, and the way to its broker."""
 
+import re
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import yaml
 
@@ -16,14 +18,16 @@ from flocate.invitation import Invitation
 from flocate.protocol.identity import Identity
 from flocate.storage import write_whole
 from flocate_broker.accounts import Account
-from flocate_broker.endpoint import Address, Endpoint
+from flocate_broker.endpoint import EVERYWHERE, Address, Endpoint, local_host
 from flocate_broker.topics import Topics
 from flocate_coordinator.enrolment.registry import Login, Registry, check_name
-from flocate_coordinator.settings import BrokerSettings, Settings
+from flocate_coordinator.settings import HOST_NAME, BrokerSettings, Settings
+
+if TYPE_CHECKING:
+    from flocate_coordinator.state import SiteState
 
 KEY_FILE, SETTINGS_FILE = "site.key", "site.yaml"
 MAX_ADDRESSES = 4  # in an invite; each that fails costs a device a few seconds
-_VIRTUAL_INTERFACES = ("docker", "br-", "veth", "virbr", "cni", "lxc")
 
 
 class SiteHome:
@@ -36,6 +40,7 @@ class SiteHome:
     @classmethod
     def create(cls, path: Path, settings: Settings | None = None) -> "SiteHome":
         """With no settings, the site's broker is on loopback, at a free port."""
+        from flocate.site import Site
         from flocate_broker.processes import free_port
 
         if (path / KEY_FILE).exists():
@@ -50,6 +55,7 @@ class SiteHome:
         text = yaml.safe_dump(plain, sort_keys=False, allow_unicode=True)
         write_whole(path / SETTINGS_FILE, text.encode())
         path.chmod(0o700)
+        home.state.set_site(Site(frame=home.identity.id, name=home.settings.name))
         write_whole(path / KEY_FILE, home.identity.secret)
         return home
 
@@ -66,27 +72,24 @@ class SiteHome:
     def registry(self) -> Registry:
         return Registry(self.path / "registry.db", self._draft_invitation)
 
+    @cached_property
+    def state(self) -> "SiteState":
+        from flocate_coordinator.state import SiteState  # `invite` and `revoke` do without it
+
+        return SiteState(self.path / "state.db")
+
     @contextmanager
     def broker(self) -> Iterator[Endpoint]:
         """Run the site's own broker, unless it uses another. Gives the coordinator's endpoint."""
-        own = self.settings.broker
-        if own.url:
-            yield self.endpoint()
-            return
-        from flocate_broker.mosquitto import Mosquitto
-
-        with Mosquitto(self.path / "broker", self.identity, own.listen, own.port, self._watch()):
+        with self._alone(), nullcontext() if self.settings.broker.url else self._mosquitto():
             yield self.endpoint()
 
     def endpoint(self) -> Endpoint:
         """How the coordinator reaches the broker."""
         broker, site = self.settings.broker, self.identity
         if not broker.url:
-            self._advertised()
-            password = invitation.member_password(site, site.public)
-            host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(broker.listen, broker.listen)
-            url = str(Address(host, broker.port, tls=True))
-            return Endpoint(url, site.id, password, site_public=site.public)
+            url = _tls_urls([local_host(broker.listen)], broker.port)
+            return Endpoint(url, site.id, self._password(site.public), site_public=site.public)
         ca = (self.path / broker.ca).read_text(errors="replace") if broker.ca else None
         endpoint = Endpoint(broker.url, broker.username, broker.password, ca)
         if not (endpoint.loopback or (endpoint.tls and endpoint.username)):
@@ -116,15 +119,22 @@ class SiteHome:
     def _password(self, public: bytes) -> str:
         return invitation.member_password(self.identity, public)
 
-    def _watch(self) -> "_AccountWatch":
-        return _AccountWatch(SiteHome(self.path, self.identity, self.settings))
+    def _mosquitto(self) -> AbstractContextManager[object]:
+        from flocate_broker.mosquitto import Mosquitto
+
+        broker = self.settings.broker
+        watch = _AccountWatch(SiteHome(self.path, self.identity, self.settings))
+        return Mosquitto(self.path / "broker", self.identity, broker.listen, broker.port, watch)
 
     def _draft_invitation(self, login: Login | None) -> Invitation:
         draft = Invitation(self.identity.public, invitation.new_secret(), self.settings.name, "")
-        if not self.settings.broker.url:
+        if not (broker := self.settings.broker).url:
             if login:
                 raise FlocateError("the site's own broker needs no --login. Leave it out.")
-            return replace(draft, url=self._advertised(with_this_machine=True).url)
+            hosts = broker.addresses or (
+                _this_machine() if broker.listen == EVERYWHERE else [broker.listen]
+            )
+            return replace(draft, url=_tls_urls(hosts, broker.port))
         endpoint = self.endpoint()
         if endpoint.username and (not login or login.username == endpoint.username):
             raise FlocateError(
@@ -134,13 +144,19 @@ class SiteHome:
         draft = replace(draft, url=endpoint.url, own_broker=False, ca=endpoint.ca)
         return replace(draft, username=login.username, password=login.password) if login else draft
 
-    def _advertised(self, with_this_machine: bool = False) -> Endpoint:
-        """Where devices are told to look for the site's own broker."""
-        broker = self.settings.broker
-        hosts = broker.addresses or [broker.listen]
-        if with_this_machine and hosts in (["0.0.0.0"], ["::"]):
-            hosts = _this_machine(socket.AF_INET6 if hosts == ["::"] else socket.AF_INET)
-        return Endpoint(",".join(str(Address(host, broker.port, tls=True)) for host in hosts))
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """The lock goes with the process, so a crash leaves none behind."""
+        import fcntl  # not on Windows, where `simulate` still has a site
+
+        with (self.path / "serve.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise FlocateError(
+                    f"the site in {self.path} is being served already. Stop that one first."
+                ) from None
+            yield
 
 
 class _AccountWatch:
@@ -161,22 +177,15 @@ class _AccountWatch:
         return self._accounts
 
 
-def _this_machine(family: socket.AddressFamily) -> list[str]:
+def _this_machine() -> list[str]:
     """Its addresses; then its names, which outlast them; then loopback, for a device on it."""
-    try:
-        import psutil
-    except ImportError:
-        raise FlocateError(
-            "the coordinator is not installed. Run: pip install 'flocate[coordinator]'"
-        ) from None
-    running = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
-    addresses = [
-        entry.address
-        for interface, entries in psutil.net_if_addrs().items()
-        if interface in running and not interface.startswith(_VIRTUAL_INTERFACES)
-        for entry in entries
-        if entry.family == family and not entry.address.startswith(("127.", "::1", "fe80:"))
-    ]
+    from flocate_web.links import own_addresses
+
     name = socket.gethostname()
     names = [name] if "." in name else [f"{name}.local", name]
-    return [*addresses[:MAX_ADDRESSES], *names, "127.0.0.1" if family == socket.AF_INET else "::1"]
+    usable = [name for name in names if re.fullmatch(HOST_NAME, name)]
+    return [*own_addresses()[:MAX_ADDRESSES], *usable, "127.0.0.1"]
+
+
+def _tls_urls(hosts: list[str], port: int) -> str:
+    return ",".join(str(Address(host, port, tls=True)) for host in hosts)

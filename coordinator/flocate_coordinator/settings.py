@@ -1,11 +1,13 @@
 """What an operator can set in site.yaml."""
 
 import ipaddress
+import re
 from dataclasses import dataclass, field
 
 from flocate.errors import FlocateError
 
 VERSION = 1
+HOST_NAME = r"[\w-]{1,63}(\.[\w-]{1,63})*"
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,13 @@ class BrokerSettings:
 
     def __post_init__(self) -> None:
         _check_port(self.port, lowest=1)
-        try:
-            ipaddress.ip_address(self.listen)
-        except ValueError:
+        if self.listen == "::" or not _is_ip(self.listen):
             raise FlocateError(
-                f"cannot listen on {self.listen!r}: give an IP address, or 0.0.0.0 for all"
-            ) from None
+                f"cannot listen on {self.listen!r}: give one IP address, or 0.0.0.0 for all"
+            )
+        for host in self.addresses:
+            if not (_is_ip(host) or re.fullmatch(HOST_NAME, host)):
+                raise FlocateError(f"{host!r} is no address: give a host's name or IP, and no port")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,14 @@ class Settings:
     def __post_init__(self) -> None:
         if self.version != VERSION:
             raise FlocateError(f"version {self.version} needs a newer flocate")
+
+
+def _is_ip(text: str) -> bool:
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _check_port(port: int, lowest: int) -> None:

@@ -84,7 +84,11 @@ def check_name(name: str) -> None:
 
 
 class Registry:
-    def __init__(self, path: Path, draft: Callable[[Login | None], Invitation]) -> None:
+    """`draft` gives a new invitation to the site. With no path, nothing is kept on disk."""
+
+    def __init__(
+        self, path: Path | None, draft: Callable[[Login | None], Invitation] | None = None
+    ) -> None:
         self._database = open_database(path, _SCHEMA, version=1)
         self._draft = draft
         self._lock = threading.RLock()
@@ -126,6 +130,7 @@ class Registry:
         login: Login | None = None,
     ) -> str:
         """The invite's text. It replaces any earlier invite of that name."""
+        assert self._draft, "only a site with a home can invite"
         check_name(name)
         if login:
             check_name(login.username)
