@@ -41,11 +41,14 @@ def terminal_qr(text: str) -> str:
     return drawing.getvalue()
 
 
-def image_qr(text: str) -> str:
-    """A data: URL for an <img>."""
+def image_qr(text: str) -> str | None:
+    """A data: URL for an <img>, unless the text is too long for a QR code."""
     import segno
 
-    return segno.make_qr(text).svg_data_uri(light="white", omitsize=True)
+    try:
+        return segno.make_qr(text).svg_data_uri(light="white", omitsize=True)
+    except segno.DataOverflowError:
+        return None
 
 
 def own_addresses() -> list[str]:

@@ -10,7 +10,7 @@ import logging
 import secrets
 import socket
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -36,14 +36,22 @@ log = logging.getLogger(__name__)
 
 
 class Server:
-    """Listens from construction; serves inside `with`, or between `start` and `close`."""
+    """Listens from construction; serves inside `with`, or between `start` and `close`.
+
+    `guests` gives further tokens, each good only for routes of its own.
+    """
 
     def __init__(
-        self, routes: Routes, host: str = "127.0.0.1", port: int = 0, token: str | None = None
+        self,
+        routes: Routes,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        token: str | None = None,
+        guests: Mapping[str, Routes] | None = None,
     ) -> None:
         self.token = token or secrets.token_hex(16)  # lower case: the FIND3 app lowers its URL
         try:
-            self._listener = _Listener(host, port, routes, self.token)
+            self._listener = _Listener(host, port, {**(guests or {}), self.token: routes})
         except (OSError, OverflowError) as error:
             raise FlocateError(
                 f"Cannot listen on {host} port {port}: {error}. Stop what uses that port, "
@@ -89,9 +97,9 @@ class _Listener(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, host: str, port: int, routes: Routes, token: str) -> None:
+    def __init__(self, host: str, port: int, tables: Mapping[str, Routes]) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.routes, self.token = routes, token
+        self.tables = tables  # by token
         self.connections: set[socket.socket] = set()
         super().__init__((host, port), _Handler)
 
@@ -120,8 +128,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _serve(self) -> None:
         request = None
         try:
-            request = self._admit()
-            answer = self._route(request)
+            token, request = self._admit()
+            answer = self._route(token, request)
             if not isinstance(answer, Response | Generator):
                 answer = Response(to_json({} if answer is None else answer))
         except FlocateError as error:
@@ -141,12 +149,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
-    def _admit(self) -> Request:
+    def _admit(self) -> tuple[str, Request]:
         path, _, query = self.path.partition("?")
         first, slash, rest = path[1:].partition("/")
+        token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         if self._is_token(first):
-            path = slash + rest
-        elif not self._is_token(self.headers.get("Authorization", "").removeprefix("Bearer ")):
+            token, path = first, slash + rest
+        elif not self._is_token(token):
             raise HttpError(401, "The token is missing or wrong. Open the whole printed link.")
         origin = self.headers.get("Origin")
         fetched_by = self.headers.get("Sec-Fetch-Site")
@@ -161,16 +170,16 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "0")
         if "Transfer-Encoding" in self.headers or not (length.isdecimal() and len(length) < 20):
             raise HttpError(411, "The body's length is not given. Send a Content-Length header.")
-        return Request(unquote(path), dict(parse_qsl(query)), self.rfile, int(length))
+        return token, Request(unquote(path), dict(parse_qsl(query)), self.rfile, int(length))
 
     def _is_token(self, offered: str) -> bool:
-        return hmac.compare_digest(offered.encode(), self.server.token.encode())
+        return any(hmac.compare_digest(offered.encode(), t.encode()) for t in self.server.tables)
 
-    def _route(self, request: Request) -> Any:
+    def _route(self, token: str, request: Request) -> Any:
         if not request.path:  # without the slash, relative links would lose the token
-            return Response(b"", status=308, headers={"Location": f"{self.server.token}/"})
+            return Response(b"", status=308, headers={"Location": f"{token}/"})
         key = f"{self.command} /{request.path.lstrip('/')}"
-        routes = self.server.routes
+        routes = self.server.tables[token]
         handler = routes.get(key) or routes.get(f"{key.rpartition('/')[0]}/*")
         if handler is None:
             raise HttpError(404, f"There is no {key[:100]!r} here. Check the method and the path.")

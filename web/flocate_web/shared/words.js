@@ -1,6 +1,7 @@
 // Numbers, times and levels in words.
 
 const DASH = "–";
+const STALE_SECONDS = 130; // Android may hold back scans for two minutes
 
 export const whole = (number) => number.toLocaleString("en");
 export const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -33,4 +34,9 @@ export function moment(unixSeconds) {
 export function levelName({ building, floor }) {
   const named = [building, floor == null ? null : `Floor ${floor}`].filter((part) => part != null);
   return named.join(" · ") || "Main floor";
+}
+
+/** The name of the colour that says how far a fix of this age can be trusted. */
+export function fixColour({ status }, seconds) {
+  return seconds > STALE_SECONDS ? "muted" : { ok: "accent", uncertain: "warn", unknown: "muted" }[status];
 }
