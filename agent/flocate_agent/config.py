@@ -72,6 +72,7 @@ class Config:
     name: str = field(default_factory=lambda: platform.node() or "device")
     device_type: str | None = None
     runtime: str = "auto"
+    track: bool = True  # steady the fixes over time
     scanning: Scanning = field(default_factory=Scanning)
     page: Page = field(default_factory=Page)
     publish: Publish = field(default_factory=Publish)

@@ -1,5 +1,6 @@
 """A device's folder, and the site that it belongs to."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,20 @@ def device_folder(home: Path) -> Path:
 
 
 def membership_of(folder: Path) -> "Membership | None":
-    return None
+    """Cheap to call, and the same object for as long as the file stays the same."""
+    try:
+        status = (folder / "membership").stat()
+    except FileNotFoundError:
+        return None
+    return _load(folder, status.st_ino, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _load(folder: Path, *_version: int) -> "Membership | None":
+    from flocate_agent.federation.membership import Membership  # brings in the cryptography
+
+    membership = Membership.load(folder)
+    return membership if membership and membership.role == "device" else None
 
 
 def frame_of(membership: "Membership | None") -> str:

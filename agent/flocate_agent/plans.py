@@ -6,7 +6,6 @@ own, whose pins may align its survey.
 
 import hashlib
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
 from flocate.errors import FlocateError
@@ -49,20 +48,18 @@ class PlanStore:
 
     def set_site(self, site: Site) -> None:
         self._check_editable()
-        self.save(OWN_FRAME, site, {})
+        self.save(OWN_FRAME, site)
 
     def put_image(self, image: bytes) -> str:
-        self._check_editable()
         sha256 = hashlib.sha256(image).hexdigest()
         with self._database.transaction() as database:
             database.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", (sha256, image))
         return sha256
 
-    def save(self, frame: str, site: Site, images: Mapping[str, bytes]) -> None:
+    def save(self, frame: str, site: Site) -> None:
         """Keep a frame's levels, and drop the images that only their last version showed."""
         dropped = _images(self.site(frame)) - _images(site)
         with self._database.transaction() as database:
-            database.executemany("INSERT OR IGNORE INTO images VALUES (?, ?)", images.items())
             database.execute(
                 "REPLACE INTO sites VALUES (?, ?)", (frame, json.dumps(to_plain(site)))
             )

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from flocate.errors import FlocateError
 from flocate.scans.scan import Scan
 from flocate_agent.database import Database
 from flocate_agent.home import frame_of, membership_of
@@ -114,9 +115,10 @@ class SurveyStore:
         """Every scan, oldest first."""
         return (scan for _, scan in self._read("1"))
 
-    def usable_scans(self) -> list[Scan]:
+    def usable_scans(self, frame: str | None = None) -> list[Scan]:
         """What a model may learn from: all but the positions that are in another frame."""
-        return [scan for _, scan in self._read("(+frame IS NULL OR +frame = ?)", self.frame)]
+        found = self._read("(+frame IS NULL OR +frame = ?)", frame or self.frame)
+        return [scan for _, scan in found]
 
     def __len__(self) -> int:
         return int(self._database.value("SELECT count(*) FROM scans"))
@@ -129,11 +131,18 @@ class SurveyStore:
             " HAVING frame IS NOT NULL OR room IS NOT NULL"
         )
 
-    def visits(self, limit: int) -> list[Visit]:
+    def visits(self, limit: int = -1) -> list[Visit]:
         """The latest visits, newest first."""
         count = "(SELECT count(*) FROM scans WHERE visit = visits.id)"
         query = f"SELECT id, kind, label, time, {count} FROM visits ORDER BY id DESC LIMIT ?"
         return [Visit(*row) for row in self._database.rows(query, limit)]
+
+    def undo(self) -> Visit:
+        """Delete the latest visit."""
+        if not (latest := self.visits(1)):
+            raise FlocateError("There is nothing to undo: the survey is empty.")
+        self.delete(visit=latest[0].id)
+        return latest[0]
 
     def rename(self, room: str, to: str) -> int:
         with self._changing() as database:
@@ -141,11 +150,11 @@ class SurveyStore:
             query = "UPDATE scans SET room = ?, edited = 1 WHERE room = ?"
             return database.execute(query, (to, room)).rowcount
 
-    def delete(self, **equal: Any) -> int:
+    def delete(self, after: float | None = None, **equal: Any) -> int:
         """Delete the scans whose `visit`, `room`, `building` or `floor` are as given."""
         with self._changing() as database:
-            query = f"DELETE FROM scans WHERE {_matching(equal)}"
-            deleted = database.execute(query, tuple(equal.values())).rowcount
+            query = f"DELETE FROM scans WHERE {_matching(equal)} AND (? IS NULL OR time > ?)"
+            deleted = database.execute(query, (*equal.values(), after, after)).rowcount
             database.execute(
                 "DELETE FROM visits WHERE NOT EXISTS (SELECT 1 FROM scans WHERE visit = visits.id)"
             )
@@ -190,15 +199,9 @@ class SurveyStore:
         last = 0
         while rows := self._database.rows(query, last, *values):
             for last, rss, freq, bands, *labels in rows:
-                yield (
-                    last,
-                    Scan(
-                        readings(rss),
-                        *(sys.intern(label) if type(label) is str else label for label in labels),
-                        freq=freq and readings(freq),
-                        bands=bands and tuple(json.loads(bands)),
-                    ),
-                )
+                fields: list[Any] = [sys.intern(v) if type(v) is str else v for v in labels]
+                fields += [freq and readings(freq), bands and tuple(json.loads(bands))]
+                yield last, Scan(readings(rss), *fields)
 
 
 # A scan that was renamed or moved here is still the one that its file holds.
