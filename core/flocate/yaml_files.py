@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import yaml
 
@@ -25,18 +25,24 @@ def load(path: Path, kind: type[T]) -> T:
 def read(path: Path) -> dict[str, Any]:
     """The file as plain data, for callers that merge several before `records.from_plain`."""
     with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+        return parse(file.read(MAX_BYTES + 1), str(path))
+
+
+def parse(content: bytes, source: str) -> dict[str, Any]:
+    """`source` names where the content came from, for errors."""
     if len(content) > MAX_BYTES:
-        raise FlocateError(f"{path} is over {MAX_BYTES // 1024} KiB. Check that it is a YAML file.")
+        raise FlocateError(
+            f"{source} is over {MAX_BYTES // 1024} KiB. Check that it is a YAML file."
+        )
     try:
         data = yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise FlocateError(f"{path}{line}: {error.problem}. Correct it and try again.") from None
+        raise FlocateError(f"{source}{line}: {error.problem}. Correct it and try again.") from None
     except yaml.YAMLError:
-        raise FlocateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise FlocateError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     if not isinstance(data, dict | None):
-        raise FlocateError(f"{path} holds no settings. Write them as `key: value` lines.")
+        raise FlocateError(f"{source} holds no settings. Write them as `key: value` lines.")
     return data or {}
 
 
@@ -50,12 +56,12 @@ class _Loader(yaml.SafeLoader):
         self._depth = self._values = 0
         self._sizes: dict[yaml.Node, tuple[int, int]] = {}  # finished node -> (values, height)
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         event, before = self.peek_event(), self._values  # type: ignore[no-untyped-call]
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise _problem(f"nested more than {MAX_DEPTH} deep", event)
-        node = cast(yaml.Node, super().compose_node(parent, index))
+        node = super().compose_node(parent, index)
         self._depth -= 1
         if not isinstance(event, yaml.AliasEvent):
             self._values += 1
@@ -107,4 +113,4 @@ for _name, _pattern in {
     "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|[-+]?\.inf",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})$"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})$"), None)

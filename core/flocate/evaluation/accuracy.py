@@ -86,6 +86,17 @@ def same_level(scan: Scan, fix: Fix) -> bool:
     return scan.building in (None, fix.building) and scan.floor in (None, fix.floor)
 
 
+def level_name(building: str | None, floor: int | None) -> str:
+    parts = {"building": building, "floor": floor}
+    return ", ".join(f"{k} {v}" for k, v in parts.items() if v is not None) or "no floor given"
+
+
+def level_order(level: tuple[str | None, int | None]) -> tuple[int, str, int]:
+    """A sort key that puts building 2 before building 10."""
+    building, floor = level
+    return len(building or ""), building or "", floor or 0
+
+
 def _figures(outcomes: list[_Outcome]) -> Accuracy:
     errors = [error for _, _, error in outcomes if error is not None]
     median, p75, p95 = np.percentile(errors, [50, 75, 95]).tolist() if errors else [None] * 3

@@ -1,33 +1,51 @@
 """The scan log: one JSON object a line."""
 
-import gzip
 import json
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from flocate.errors import FlocateError
-from flocate.scans.names import canonical
+from flocate.scans.builder import Builder
+from flocate.scans.lines import write_lines
 from flocate.scans.scan import Scan
-from flocate.storage import write_whole
+from flocate.scans.values import json_object
+
+LABELS = ("device", "device_type", "time", "walk", "building", "floor", "x", "y", "room")
+_KEYS = frozenset(field.name for field in fields(Scan))
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def parse_line(text: str) -> Scan:
-    try:
-        data = {k: v for k, v in json.loads(text).items() if k in Scan.__slots__}
-        data["rss"] = {canonical(name): float(value) for name, value in data["rss"].items()}
-    except (ValueError, KeyError, AttributeError, TypeError) as error:
-        raise FlocateError(f"not a scan ({error}). Give a JSON object with rss.") from None
-    if "walk" in data:
-        data["walk"] = str(data["walk"])
-    if data.get("bands"):
-        data["bands"] = tuple(data["bands"])
-    return Scan(**data)
+    builder = Builder()
+    add(builder, json_object(text))
+    return builder.finish()[0]
+
+
+def add(builder: Builder, entry: dict[str, Any]) -> None:
+    if not _KEYS.issuperset(entry):
+        entry = {key.strip().lower(): value for key, value in entry.items()} | entry
+    if "rss" not in entry:
+        raise FlocateError('the scan has no "rss". Give it like {"rss": {"ap": -61}}.')
+    builder.add(builder.readings(entry["rss"]), entry)
 
 
 def format_line(scan: Scan) -> str:
-    return json.dumps({k: v for k in Scan.__slots__ if (v := getattr(scan, k)) is not None})
+    """Without a line end. What is not known is left out."""
+    entry = {key: value for key in LABELS if (value := getattr(scan, key)) is not None}
+    entry["rss"] = {ap: tidy(dbm) for ap, dbm in scan.rss.items()}
+    if scan.freq:
+        entry["freq"] = dict(scan.freq)
+    if scan.bands:
+        entry["bands"] = scan.bands
+    return _encode(entry)
 
 
 def write_scans(path: Path, scans: Iterable[Scan]) -> None:
-    data = "".join(format_line(scan) + "\n" for scan in scans).encode()
-    write_whole(path, gzip.compress(data) if path.suffix == ".gz" else data)
+    write_lines(path, (format_line(scan) + "\n" for scan in scans))
+
+
+def tidy(number: float) -> float:
+    """-61, not -61.0."""
+    return float(number) if number % 1 else int(number)

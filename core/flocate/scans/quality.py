@@ -25,4 +25,5 @@ SCALES: dict[str, Callable[[float], float]] = {
     "macos": from_percent,
     "nmcli": from_nmcli,
     "iwlist": from_iwlist,
+    "unsigned": lambda loss: -loss,  # dBm, written without the minus sign
 }
