@@ -1,5 +1,6 @@
 """Real brokers on loopback, for tests and benchmarks. None outlives the process that starts it."""
 
+import secrets
 import subprocess
 import tempfile
 import time
@@ -11,16 +12,38 @@ from flocate_broker.link import Endpoint, Link
 from flocate_broker.mosquitto import TUNING
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition, seconds=30, pause=0.01):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
+        time.sleep(pause)
     return result
 
 
 def installed(program):
     return processes.find_program(program) is not None
+
+
+class Listener(Link):
+    """A Link that keeps what it hears."""
+
+    def __init__(self, endpoint, subscriptions, client_id=None, **options):
+        self.heard, self.connections = [], 0
+        client_id = client_id or secrets.token_hex(8)
+        super().__init__(
+            endpoint, client_id, list(subscriptions), self._keep, self._count, **options
+        )
+
+    def _keep(self, topic, payload):
+        self.heard.append((topic, payload))
+
+    def _count(self):
+        self.connections += 1
+
+    def until(self, payload):
+        """All that it heard before this payload, for which it waits."""
+        wait_until(lambda: payload in [heard for _, heard in self.heard])
+        return self.heard[: [heard for _, heard in self.heard].index(payload)]
 
 
 class Node:
@@ -74,11 +97,12 @@ def nats_cluster(size=3, extra=""):
         nodes = []
         for index in range(size):
             config = Path(folder) / f"{index}.conf"
+            cluster = f'name: test, listen: "127.0.0.1:{route[index]}", routes: [{routes}]'
             config.write_text(f"""
                 server_name: node{index}
                 listen: "127.0.0.1:{client[index]}"
                 jetstream {{ store_dir: "{folder}/{index}", max_file_store: 256MB }}
-                cluster {{ name: test, listen: "127.0.0.1:{route[index]}", routes: [{routes}] }}
+                {f"cluster {{ {cluster} }}" if size > 1 else ""}
                 mqtt {{ listen: "127.0.0.1:{mqtt[index]}" }}
                 {extra}
             """)
