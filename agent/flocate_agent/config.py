@@ -1,15 +1,17 @@
 """A device's settings: HOME/device/agent.yaml. Every key is optional; an unknown one is refused."""
 
 import platform
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from flocate import yaml_files
 from flocate.errors import FlocateError
+from flocate.records import from_plain
 
 FILE_NAME = "agent.yaml"
-TOOLS = ("termux", "netsh", "iw", "wpa_cli", "nmcli", "iwlist")  # in order of preference
-SCANNERS = ("auto", *TOOLS, "replay", "stdin", "find3")
+_TOOLS = ("iw", "wpa_cli", "nmcli", "iwlist", "termux", "netsh")
+SCANNERS = ("auto", *_TOOLS, "replay", "stdin", "find3")
 RUNTIMES = ("auto", "numpy", "litert", "tflite", "onnx")
 
 
@@ -25,6 +27,8 @@ class Scanning:
     def __post_init__(self) -> None:
         _one_of("scanner", self.scanner, SCANNERS)
         _within("interval", self.interval, 0, 86_400)
+        if self.interface is not None and not re.fullmatch(r"\w[^\0-\x1f]{0,255}", self.interface):
+            raise FlocateError(f"interface is {self.interface!r}, which is no adapter's name")
         for channel in self.channels:
             if not (1 <= channel <= 14 or 32 <= channel <= 177 or 2400 <= channel <= 7125):
                 raise FlocateError(f"{channel} is no 2.4 or 5 GHz channel, nor a frequency in MHz")
@@ -84,7 +88,11 @@ class Config:
 
 def load(device_dir: Path) -> Config:
     path = device_dir / FILE_NAME
-    return yaml_files.load(path, Config) if path.exists() else Config()
+    written = yaml_files.read(path) if path.exists() else {}
+    # A section whose keys are all commented out reads as null.
+    sections = {"scanning", "page", "publish", "training"}
+    written |= {key: {} for key in sections & written.keys() if written[key] is None}
+    return from_plain(written, Config, str(path))
 
 
 def _one_of(key: str, value: str, choices: tuple[str, ...]) -> None:

@@ -58,7 +58,7 @@ def test_a_busy_or_aborted_scan_is_retried(tools):
         (DENIED, "CAP_NET_ADMIN", 1),
         ((237, "command failed: No such device (-19)"), "scanning.interface", 1),
         ((156, "command failed: Network is down (-100)"), "rfkill", 1),
-        ((161, "command failed: \x1b[2JOperation not supported (-95)"), r"failed: \[2JOp", 1),
+        ((161, "command failed: \x1b[2JOperation not supported (-95)"), r"failed: \?\[2JOp", 1),
         ("", "heard no access point", 1),
     ],
 )

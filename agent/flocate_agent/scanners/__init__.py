@@ -1,6 +1,5 @@
 """Where scans come from: one module per WiFi tool, behind `Scanner`."""
 
-import sys
 from pathlib import Path
 
 from flocate.errors import FlocateError
@@ -17,7 +16,8 @@ def open_scanner(config: Config, name: str | None = None, source: Path | None = 
     if name == "stdin":
         from flocate_agent.scanners.logs import Lines
 
-        return Lines(sys.stdin.buffer)
+        # Not sys.stdin, whose lock would abort Python's exit while a thread waits for a line.
+        return Lines(open(0, "rb", closefd=False))
     if name == "replay":
         from flocate_agent.scanners.logs import Replay
 

@@ -54,8 +54,7 @@ class Iwlist(Tool):
             )
         if output.status or (output.errors.strip() and not output.text.strip()):
             raise UnusableError(
-                f"iwlist failed: {' '.join(output.complaint.split())}. "
-                "Install iw, or set scanning.interface."
+                f"iwlist failed: {output.complaint}. Install iw, or set scanning.interface."
             )
         return self.parse(output.text)
 

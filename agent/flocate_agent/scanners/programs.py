@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from flocate.text import printable
 from flocate_agent.scanners.scanner import ScanError, UnusableError
 
 SYSTEM_FOLDERS = ("/usr/sbin", "/sbin")  # where Debian keeps them, outside a user's PATH
@@ -24,7 +25,7 @@ class Output:
     def complaint(self) -> str:
         """The tool's first line, safe for a terminal."""
         line = (self.errors.strip() or self.text.strip()).partition("\n")[0][:160]
-        return "".join(filter(str.isprintable, line)).rstrip(". ") or f"status {self.status}"
+        return printable(" ".join(line.split())).rstrip(". ") or f"status {self.status}"
 
 
 class HungError(ScanError):
