@@ -16,7 +16,7 @@ from flocate_agent.service import Service
 from flocate_agent.store import SQUARE_METRES
 from flocate_agent.surveying.recorder import Poses, Progress, Stand, Waypoint
 from flocate_web.links import lasting_token, network_urls
-from flocate_web.routes import Request, page
+from flocate_web.routes import Request, Routes, page
 from flocate_web.server import Server
 
 VISITS_SHOWN = 50
@@ -66,12 +66,16 @@ def serve(service: Service) -> Server:
         "POST /api/survey/undo": api.undo,
         "POST /api/survey/rename": api.rename,
         "POST /api/survey/delete": api.delete,
-        "POST /find3/data": lambda request: service.phones.post(request.json()),
-        "GET /find3/now": lambda _: round(time.time() * 1000),
     }
-    token = lasting_token(service.store.folder / "token")
-    server = Server(routes, settings.host, settings.port, token)
-    api.find3_url = [*network_urls(server), server.url][0] + "find3"
+    # The apps add /data to the address that they are given. Theirs lets them do nothing else.
+    find3: Routes = {
+        "POST /data": lambda request: service.phones.post(request.json()),
+        "GET /now": lambda _: round(time.time() * 1000),
+    }
+    token, guest = (lasting_token(service.store.folder / n) for n in ("token", "find3-token"))
+    server = Server(routes, settings.host, settings.port, token, guests={guest: find3})
+    reachable = [*network_urls(server), server.url][0]
+    api.find3_url = reachable.replace(f"{token}/", guest)
     return server
 
 

@@ -60,8 +60,8 @@ class Radio:
                 self._ended = True
                 self._recorder.scans_ended()
                 return
-            except (FlocateError, OSError) as error:
-                self.problem = str(error)
+            except Exception as error:  # whatever it is, the device must not fall silent for good
+                self.problem = str(error) if isinstance(error, FlocateError) else repr(error)
                 self._recorder.stop(error=self.problem)
                 self._rest(REOPEN_SECONDS)
 

@@ -131,12 +131,12 @@ class Service:
             said.append(member.participant.status())
             if self.store.setting("withdrawn"):
                 said.append("The survey is withdrawn. `flocate withdraw --undo` offers it again.")
-            if held_back := self.coverage().unaligned.total():
-                said.append(frames.notice(held_back))
         elif training.stale(self.store, self.plans):
             said.append("A model is being trained from the survey.")
         elif not locator and self.plans.editable:
             said.append("There is no model yet, since nothing is surveyed. Survey two rooms.")
+        if held_back := self.coverage().unaligned.total():
+            said.append(frames.notice(held_back))
         return said + self.faults()
 
     def in_frame(self, fix: Fix) -> Fix:
@@ -172,8 +172,9 @@ class Service:
         """A full disk or a damaged file stops neither the other steps nor the fixes."""
         try:
             step()
-        except (FlocateError, OSError) as error:
-            self._failures[step.__name__] = str(error)
+        except Exception as error:
+            expected = isinstance(error, FlocateError | OSError)
+            self._failures[step.__name__] = str(error) if expected else repr(error)
         else:
             self._failures.pop(step.__name__, None)
 

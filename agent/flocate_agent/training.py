@@ -29,8 +29,11 @@ def stamp(store: SurveyStore, plans: PlanStore) -> str:
 def stale(store: SurveyStore, plans: PlanStore) -> bool:
     if not plans.editable or not store.revision:
         return False
-    lost = len(store) > 0 and not model_path(store.folder).exists()
-    return lost or store.setting("trained") != stamp(store, plans)
+    return bool(store.setting("trained") != _outcome(store, stamp(store, plans)))
+
+
+def _outcome(store: SurveyStore, trained_on: str) -> str:
+    return f"{trained_on} {model_path(store.folder).exists()}"  # so a deleted model is made again
 
 
 def retrain(store: SurveyStore, plans: PlanStore) -> Iterator[None]:
@@ -40,7 +43,7 @@ def retrain(store: SurveyStore, plans: PlanStore) -> Iterator[None]:
     trained_on, scans = stamp(store, plans), store.usable_scans()
     if not any(scan.labelled and scan.rss for scan in scans):
         model_path(store.folder).unlink(missing_ok=True)
-        store.set("trained", trained_on)
+        store.set("trained", _outcome(store, trained_on))
         return
     for stage, candidate in enumerate(train(scans, plans.site())):
         if stage == 0 or not candidate.worse:
@@ -48,7 +51,7 @@ def retrain(store: SurveyStore, plans: PlanStore) -> Iterator[None]:
             model = candidate.model.with_release(release).to_bytes(".npz")
             write_whole(model_path(store.folder), model)
             store.set("release", release)
-            store.set("trained", trained_on)
+            store.set("trained", _outcome(store, trained_on))
         yield
 
 
@@ -62,6 +65,7 @@ class Trainer:
         self._store, self._plans, self._obstacle = store, plans, obstacle
         self._child: subprocess.Popen[str] | None = None
         self._started_on = ""
+        self._release: int | None = None  # the latest when the child started
         self._retry_at = 0.0
 
     def tick(self) -> None:
@@ -73,14 +77,15 @@ class Trainer:
         if not stale(self._store, self._plans):
             return
         wanted = stamp(self._store, self._plans)
-        if self._child and self._store.setting("trained") != self._started_on:
+        if self._child and self._store.setting("release") == self._release:
             return  # let it save its first model, or a steady trickle of scans would starve it
         if wanted == self._started_on and time.monotonic() < self._retry_at:
             return
         self.close()
         # The radio map is cheap, and the surveyor is waiting for it. The network can be declined.
         stages = "first" if self._obstacle() else "all"
-        self._started_on = wanted
+        self._started_on, self._release = wanted, self._store.setting("release")
+        self.problem = None
         self._child = subprocess.Popen(
             [sys.executable, "-m", __name__, str(self._store.folder.resolve()), stages],
             cwd=self._store.folder,

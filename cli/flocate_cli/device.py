@@ -60,8 +60,8 @@ class Complaints:
         self._last = gist
 
 
-def refresh_model(folder: Path) -> bool:
-    """Retrain if the device is alone and its survey has changed. Says whether it did."""
+def refresh_model(folder: Path) -> None:
+    """Retrain if the device is alone and its survey has changed."""
     from contextlib import closing
 
     from flocate_agent import training
@@ -69,6 +69,5 @@ def refresh_model(folder: Path) -> bool:
     from flocate_agent.store import SurveyStore
 
     with SurveyStore(folder) as store, closing(PlanStore(folder)) as plans:
-        if stale := training.stale(store, plans):
+        if training.stale(store, plans):
             next(training.retrain(store, plans), None)  # the radio map: nobody waits for more
-        return stale

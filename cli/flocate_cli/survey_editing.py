@@ -14,7 +14,7 @@ from flocate.text import printable
 from flocate_agent import running
 from flocate_agent.home import device_folder
 from flocate_agent.plans import PlanStore
-from flocate_agent.store import SurveyStore
+from flocate_agent.store import SQUARE_METRES, SurveyStore
 from flocate_agent.surveying import frames
 from flocate_agent.surveying.coverage import Coverage
 from flocate_agent.surveying.trajectory import Spot, Trajectory, read_poses
@@ -83,7 +83,10 @@ def _list(store: SurveyStore) -> None:
     tables = {
         "Rooms": sorted(coverage.rooms.items()),
         "Levels": [
-            (f"{Level(*level).label}, {len(coverage.squares(level)):,} squares of 2 m", scans)
+            (
+                f"{Level(*level).label} over {len(coverage.squares(level)) * SQUARE_METRES**2:,.0f} m²",
+                scans,
+            )
             for level, scans in coverage.levels.items()
             if level != (None, None) or coverage.squares(level)
         ],

@@ -29,6 +29,10 @@ LONGEST_LINE = 10_000
 T = TypeVar("T")
 Order = Stand | Waypoint | Poses
 _ACTIONS = {Stand: "stand", Waypoint: "waypoint", Poses: "poses"}
+_ADRIFT = (
+    "No scan was heard between two positions. Give them for longer, closer together, and on this"
+    " device's clock."
+)
 
 
 class _Attached:
@@ -121,44 +125,36 @@ def record(args: argparse.Namespace) -> None:
     if not done.saved and done.kind == "stand":
         raise FlocateError(printable(f"No scan was saved. {problem or 'Give it more time.'}"))
     if not done.saved:
-        raise FlocateError(
-            "No scan was heard between two positions. Give them for longer, closer together, and"
-            " on this device's clock."
-        )
+        raise FlocateError(_ADRIFT)
 
 
 def _watch(
     station: _Attached | _Alone, orders: Iterator[Order | None]
 ) -> tuple[Progress, str | None]:
     """Send the orders as they come, and show progress until the recording ends."""
-    ours: Progress | None = None
+    ours: str | None = None  # the recording's id
     complain = device.Complaints()
-    with progress.Progress() as show:
-        try:
-            with suppress(KeyboardInterrupt):
-                for order in orders:
-                    if order:
-                        sent = station.send(order)
-                        ours = ours or sent
-                    if ours:
-                        now, problem = station.look()
-                        if now.id != ours.id:
-                            ours = None
-                            raise FlocateError(
-                                "Another survey took over. Its scans so far are kept."
-                            )
-                        if not now.active:
-                            break
-                        complain(problem)
-                        steps = now.wanted or now.saved + now.waiting
-                        show(printable(f"{now.label}: scans"), now.saved, steps)
-                    time.sleep(0 if order else POLL_SECONDS)
-        finally:
+    with ExitStack() as unfinished, suppress(KeyboardInterrupt), progress.Progress() as show:
+        for order in orders:
+            if order and (sent := station.send(order)) and not ours:
+                ours = sent.id
+                unfinished.callback(station.stop)
             if ours:
-                station.stop()
+                now, problem = station.look()
+                if now.id != ours or not now.active:
+                    unfinished.pop_all()
+                    break
+                adrift = now.kind == "poses" and not now.saved and now.waiting + now.skipped > 10
+                complain(_ADRIFT if adrift else problem)
+                steps = now.wanted or now.saved + now.waiting
+                show(printable(f"{now.label}: scans"), now.saved, steps)
+            time.sleep(0 if order else POLL_SECONDS)
     if not ours:
         raise FlocateError("No position was given, so nothing was recorded. See --help.")
-    return station.look()
+    now, problem = station.look()
+    if now.id != ours:
+        raise FlocateError("Another survey took over the radio. The scans so far are kept.")
+    return now, problem
 
 
 def _orders(args: argparse.Namespace) -> Iterator[Order | None]:

@@ -2,15 +2,17 @@
 
 Consecutive scans err alike, so a filter can take little off the error. What it can do is stop a
 still device from flickering: a level or a room is kept until enough evidence has built up against
-it (Page's cumulative sum test, 1954), and the position is smoothed by a scalar Kalman filter.
+it (after Page's cumulative sum test), and the position is smoothed by a scalar Kalman filter.
 """
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flocate.fix import Fix
 from flocate.locator import Estimate, Locator
@@ -26,10 +28,14 @@ MOST_EVIDENCE = 3.0
 ENOUGH_EVIDENCE = 5.0
 MOST_DISSENTS = 3
 
-WALKING_SPEED = 1.4  # metres a second
-JITTER_SHARE = 0.15  # of the radius: the part of the error that changes from scan to scan
+# A still device's signals drift, and a move makes them leap. Without a recent leap an unclear scan
+# counts for little: a slow robot changes room once it is well inside.
+LEAP_DB = 6.5  # root mean square, from either of the last two scans
+STILL_WEIGHT = 0.05
 
-Level = tuple[str | None, int | None]
+WALKING_SPEED = 1.4  # metres a second
+JITTER_SHARE = 0.2  # of the radius: the part of the error that changes from scan to scan
+
 T = TypeVar("T")
 
 
@@ -40,12 +46,13 @@ class _Held(Generic[T]):
         self.value = value
         self._evidence, self._dissents = 0.0, 0
 
-    def weigh(self, seen: T, chance: Callable[[T], float], seconds: float) -> bool:
+    def weigh(self, seen: T, chance: Callable[[T], float], seconds: float, moving: bool) -> bool:
         """Whether the held value now agrees with what this scan saw."""
         if seen != self.value:
             odds = (chance(seen) + 1e-9) / (chance(self.value) + 1e-9)
-            self._evidence += min(max(math.log(odds), 0.0), MOST_EVIDENCE)
-            self._dissents += 1
+            evidence = min(max(math.log(odds), 0.0), MOST_EVIDENCE)
+            self._evidence += evidence if moving else evidence * STILL_WEIGHT
+            self._dissents += moving or evidence == MOST_EVIDENCE
             enough = ENOUGH_EVIDENCE / (1 + seconds / SPARSE_SECONDS)
             if self._evidence < enough and self._dissents < MOST_DISSENTS:
                 return False
@@ -58,59 +65,62 @@ class Tracker:
 
     def __init__(self) -> None:
         self._last: Fix | None = None
-        self._level = _Held[Level]((None, None))
-        self._room = _Held[str | None](None)
-        self._variance = 0.0  # of the smoothed position, in square metres
-        self._trusted = False  # whether an `ok` scan has borne out what is held
+        self._signals: deque[Mapping[str, float]] = deque(maxlen=2)
+        self._since_leap = MOST_DISSENTS  # scans
+        self._start_at(Fix("unknown"))
 
     def update(self, locator: Locator, scan: Scan) -> Fix:
         estimate = locator.estimate(scan.rss, scan.bands)
         fix = replace(estimate.fix, time=scan.time, device=scan.device)
-        if fix.status != "unknown":
-            self._last = fix = self._follow(locator, estimate, fix)
-        return fix
+        if fix.status == "unknown":
+            return fix
+        leap = any(_leapt(before, scan.rss) for before in self._signals)
+        self._since_leap = 0 if leap else self._since_leap + 1
+        self._signals.append(dict(scan.rss))
+        self._last = self._follow(locator, estimate, fix)
+        return replace(self._last)
 
     def _follow(self, locator: Locator, estimate: Estimate, fix: Fix) -> Fix:
         last, level, seconds = self._last, (fix.building, fix.floor), USUAL_GAP_SECONDS
         if last and last.time is not None and fix.time is not None:
             seconds = fix.time - last.time
-        forgotten = not 0 <= seconds < FORGET_SECONDS
-        if last is None or forgotten or (fix.status == "ok" and not self._trusted):
+        if (
+            last is None
+            or not 0 <= seconds < FORGET_SECONDS
+            or (fix.status == "ok" and not self._trusted)
+            or (fix.release != last.release and last.room not in locator.rooms)  # it was renamed
+        ):
             return self._start_at(fix)
 
-        def on_level(wanted: Level) -> float:
-            return _chance(estimate, estimate.level, locator.levels, wanted)
-
-        def in_room(wanted: str | None) -> float:
-            return _chance(estimate, estimate.room, locator.rooms, wanted)
-
-        if not self._level.weigh(level, on_level, seconds):
-            return replace(last, status=fix.status, time=fix.time, release=fix.release)
+        moving = self._since_leap < MOST_DISSENTS
+        on_level = _chances(estimate, estimate.level, locator.levels)
+        in_room = _chances(estimate, estimate.room, locator.rooms)
+        as_before = replace(last, status=fix.status, time=fix.time, release=fix.release)
+        if not self._level.weigh(level, on_level, seconds, moving):
+            return as_before
         if level != (last.building, last.floor):
             return self._start_at(fix)
-        renamed = self._room.value != fix.room and self._room.value not in locator.rooms
-        if renamed:
-            self._room = _Held(fix.room)
-        if not self._room.weigh(fix.room, in_room, seconds):
-            if (fix.x is None) != (last.x is None):  # one of the two rooms has no coordinates
-                return replace(last, status=fix.status, time=fix.time, release=fix.release)
-        elif fix.room != last.room:
+        agreed = self._room.weigh(fix.room, in_room, seconds, moving)
+        if (fix.x is None) != (last.x is None):  # one of the two rooms has no coordinates
+            return self._start_at(fix) if agreed else as_before
+        if agreed and fix.room != last.room:
             self._trusted = fix.status == "ok"
         fix.room = self._room.value
         self._smooth(fix, last, seconds)
         if fix.latitude is not None and fix.x is not None and fix.y is not None:
-            layer = int(estimate.level[_placed_on(estimate, locator, level)])
-            fix.latitude, fix.longitude = locator.to_globe(layer, fix.x, fix.y) or (None, None)
+            placed = estimate.level[~np.isnan(estimate.xy[:, 0])].tolist()
+            number = next(number for number in placed if locator.levels[number] == level)
+            fix.latitude, fix.longitude = locator.to_globe(number, fix.x, fix.y) or (None, None)
         return fix
 
     def _start_at(self, fix: Fix) -> Fix:
         self._level, self._room = _Held((fix.building, fix.floor)), _Held(fix.room)
-        self._variance, self._trusted = _jitter(fix), fix.status == "ok"
+        self._variance = _jitter(fix)  # of the smoothed position, in square metres
+        self._trusted = fix.status == "ok"  # whether what is held is more than a guess
         return fix
 
     def _smooth(self, fix: Fix, last: Fix, seconds: float) -> None:
         if fix.x is None or fix.y is None or last.x is None or last.y is None:
-            self._variance = _jitter(fix)
             return
         # Timestamps may be whole seconds, and a step longer than the radius is a real one.
         step = math.hypot(fix.x - last.x, fix.y - last.y)
@@ -121,19 +131,24 @@ class Tracker:
         fix.x, fix.y = last.x + gain * (fix.x - last.x), last.y + gain * (fix.y - last.y)
 
 
+def _leapt(before: Mapping[str, float], after: Mapping[str, float]) -> bool:
+    changes = [dbm - before[ap] for ap, dbm in after.items() if ap in before]
+    if 2 * len(changes) < min(len(before), len(after)):
+        return True
+    return sum(change**2 for change in changes) > len(changes) * LEAP_DB**2
+
+
 def _jitter(fix: Fix) -> float:
     return (JITTER_SHARE * (fix.radius or 0)) ** 2
 
 
-def _chance(estimate: Estimate, index: np.ndarray, names: list[T], wanted: T) -> float:
-    numbers = [number for number, name in enumerate(names) if name == wanted]
-    return float(sum(estimate.probabilities[index == number].sum() for number in numbers))
+def _chances(
+    estimate: Estimate, numbers: NDArray[np.intp], names: Sequence[T]
+) -> Callable[[T], float]:
+    """The probability of a level or a room, given each cell's number for it."""
 
+    def chance(wanted: T) -> float:
+        cells = [names[number] == wanted for number in numbers.tolist()]
+        return float(estimate.probabilities[cells].sum())
 
-def _placed_on(estimate: Estimate, locator: Locator, level: Level) -> int:
-    """A cell of this level that has coordinates."""
-    return next(
-        cell
-        for cell, number in enumerate(estimate.level.tolist())
-        if locator.levels[number] == level and not math.isnan(estimate.xy[cell, 0])
-    )
+    return chance

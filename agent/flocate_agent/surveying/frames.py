@@ -33,9 +33,9 @@ def unaligned(store: SurveyStore) -> dict[Stranded, int]:
 
 def notice(scans: int) -> str:
     return (
-        f"{scans:,} scans were placed in another frame than the site's, and are held back. If"
-        " their coordinates are the site's already, run `flocate survey --align same`; if not,"
-        " give two points in both frames: `flocate survey --align X,Y=X,Y X,Y=X,Y`."
+        f"{scans:,} scans were placed before this device joined or left a site, and are held"
+        " back, since their frame may differ. If it is the same, run `flocate survey --align same`;"
+        " if not, give two points in both frames: `flocate survey --align X,Y=X,Y X,Y=X,Y`."
     )
 
 

@@ -54,7 +54,8 @@ def _serve(args: argparse.Namespace) -> None:
         config, page=replace(config.page, host=args.host or config.page.host, port=port)
     )
     with Service(folder, config) as agent, serve(agent) as server:
-        link = announcement(server)
+        find3 = running.Client(server.url).get("api/state")["find3_url"]
+        link = f"{announcement(server)}\nServer address for FIND3 apps: {find3}"
         running.announce(folder, server.url, link)
         if "JOURNAL_STREAM" in os.environ and not sys.stdout.isatty():  # others may read that log
             link = "run `flocate agent` in a terminal to see its link."

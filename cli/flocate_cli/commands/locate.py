@@ -99,10 +99,13 @@ def _positioning(args: argparse.Namespace, track: bool, live: bool) -> Callable[
             complain(f"{error} The last model stays in use.")
         return positioner.fix(scan)
 
-    if not args.model and (folder / "survey.db").exists():
-        device.refresh_model(folder)
-    positioner.use(model())
     complain = device.Complaints()
+    if not args.model and (folder / "survey.db").exists() and not running.attach(folder):
+        try:
+            device.refresh_model(folder)
+        except (FlocateError, OSError) as error:  # a full disk need not stop the fixes
+            complain(f"The model could not be brought up to date: {error}")
+    positioner.use(model())
     return locate if live else positioner.fix
 
 
