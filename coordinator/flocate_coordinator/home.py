@@ -50,7 +50,8 @@ class SiteHome:
             )
         home = cls(path, Identity(), settings or Settings(broker=BrokerSettings(port=free_port())))
         check_name(home.settings.name)
-        home.endpoint()  # refuses bad settings before anything is written
+        if url := home.settings.broker.url:
+            _existing(url, home.settings.broker)  # refuses it before anything is written
         plain = records.to_plain(home.settings)
         text = yaml.safe_dump(plain, sort_keys=False, allow_unicode=True)
         write_whole(path / SETTINGS_FILE, text.encode())
@@ -91,13 +92,7 @@ class SiteHome:
             url = _tls_urls([local_host(broker.listen)], broker.port)
             return Endpoint(url, site.id, self._password(site.public), site_public=site.public)
         ca = (self.path / broker.ca).read_text(errors="replace") if broker.ca else None
-        endpoint = Endpoint(broker.url, broker.username, broker.password, ca)
-        if not (endpoint.loopback or (endpoint.tls and endpoint.username)):
-            raise FlocateError(
-                "a broker on another machine needs TLS and a login. "
-                "Give its URL as mqtts://USER:PASSWORD@HOST."
-            )
-        return endpoint
+        return replace(_existing(broker.url, broker), ca=ca)
 
     def accounts(self, now: float) -> list[Account]:
         """Who may use the broker. On another's broker, passwords are its administrator's affair."""
@@ -175,6 +170,15 @@ class _AccountWatch:
             expiries = [invite.expires for invite in registry.invites() if invite.expires > now]
             self._good_until = min(expiries, default=float("inf"))
         return self._accounts
+
+
+def _existing(url: str, broker: BrokerSettings) -> Endpoint:
+    endpoint = Endpoint(url, broker.username, broker.password)
+    if not (endpoint.loopback or (endpoint.tls and endpoint.username)):
+        raise FlocateError(
+            "a broker on another machine needs TLS and a login. Give its URL as mqtts://USER@HOST."
+        )
+    return endpoint
 
 
 def _this_machine() -> list[str]:

@@ -6,6 +6,7 @@ rules for that broker's administrator.
 """
 
 import argparse
+import shutil
 import socket
 import time
 from pathlib import Path
@@ -14,6 +15,8 @@ from flocate.errors import FlocateError
 from flocate_cli.options import add_home
 from flocate_cli.passwords import ask_password
 from flocate_coordinator.settings import BrokerSettings, DashboardSettings, Settings
+
+_CA_FILE = "broker-ca.pem"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,6 +64,8 @@ def run(args: argparse.Namespace) -> None:
         print(write(home.topics, home.accounts(time.time())), end="")
         return
     home = SiteHome.create(args.home / "site", _settings(args))
+    if args.ca:  # in the site's folder, where backups and the service will find it
+        shutil.copyfile(args.ca, home.path / _CA_FILE)
     print(f"Created the site {home.settings.name}; its settings are in {home.path / SETTINGS_FILE}")
     if args.broker:
         print("`flocate init --rules` prints the access rules for the broker's administrator.")
@@ -78,7 +83,7 @@ def _settings(args: argparse.Namespace) -> Settings:
         given = Endpoint(args.broker, ca=args.ca and args.ca.read_text(errors="replace"))
         tls_context(given)  # refuses a file that holds no certificate
         password = given.password or (given.username and ask_password(given.username))
-        ca = args.ca and str(args.ca.resolve())
+        ca = args.ca and _CA_FILE
         broker = BrokerSettings(url=given.url, username=given.username, password=password, ca=ca)
     elif args.ca:
         raise FlocateError("--ca is for an existing broker. Give --broker too, or leave it out.")

@@ -93,6 +93,13 @@ def _join(folder: Path, member: "Membership | None", args: argparse.Namespace) -
     joined = join(folder, invitation, consent)
     command = "edge" if joined.role == "edge" else "agent"
     print(f"Joined {joined.site_name} as {joined.name}. Next: `flocate {command}`.")
+    if (folder / "survey.db").exists():
+        from flocate_agent.store import SurveyStore
+        from flocate_agent.surveying import frames
+
+        with SurveyStore(folder) as store:
+            if held_back := sum(frames.unaligned(store).values()):
+                print(frames.notice(held_back))
 
 
 def _read(given: str) -> "Invitation":
@@ -132,7 +139,10 @@ def _consent(consent: Consent, args: argparse.Namespace) -> Consent:
 def _disclosure(consent: Consent) -> str:
     points = ["this device's network address, and when it is online"]
     if consent.download_only:
-        points.append("nothing more from its survey: it only takes models")
+        points.append(
+            "nothing more from its survey: it only takes models. To take back what it has shared, "
+            "run `flocate withdraw` first"
+        )
     else:
         points.append(
             "a radio map: which access points were heard in each surveyed 2 m square or room, how "
