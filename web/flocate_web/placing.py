@@ -8,7 +8,6 @@ from flocate.errors import FlocateError
 from flocate.site import Level, Plan, Room
 
 GUESSED_WIDTH_METRES = 30
-LONGEST_ROS_MAP = 8000  # characters; a real one has about 150
 
 Point = tuple[float, float]
 
@@ -24,15 +23,13 @@ def first_place(image: str, width: int, height: int, old: Plan | None) -> Plan:
 
 def ros_place(image: str, width: int, height: int, description: str) -> Plan:
     """Where map_server's YAML puts it: `origin` is the bottom left corner's x, y and yaw."""
-    import yaml
+    from flocate import yaml_files
 
+    fields = yaml_files.parse(description.encode(), "The ROS map's YAML file")
     try:
-        if len(description) > LONGEST_ROS_MAP:
-            raise ValueError
-        fields = yaml.safe_load(description)
         x, y, yaw = map(float, fields["origin"])
         return Plan(image, width, height, float(fields["resolution"]), (x, y), math.degrees(yaw))
-    except (yaml.YAMLError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
+    except (KeyError, TypeError, ValueError, OverflowError):
         raise FlocateError(
             "That YAML file is not a ROS map. It needs `resolution` and `origin: [x, y, yaw]`."
         ) from None

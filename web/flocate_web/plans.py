@@ -3,6 +3,7 @@
 An edit names its level in the query (?building=A&floor=2) and answers with the whole site.
 """
 
+import hashlib
 import secrets
 import threading
 from collections.abc import Callable
@@ -111,14 +112,14 @@ def set_plan(
     content, width, height = pictures.read(file, page)
 
     def lay(site: Site) -> Site:
-        level, image = site.level(building, floor), store.put_image(content)
+        level, image = site.level(building, floor), hashlib.sha256(content).hexdigest()
         if ros_map is None:
             plan = placing.first_place(image, width, height, level.plan)
         else:
             plan = placing.ros_place(image, width, height, ros_map)
         return site.with_level(replace(level, plan=plan))
 
-    return _save(store, lay)
+    return _save(store, lay, content)
 
 
 def rename(level: Level, name: str, to: str | None) -> Level:
@@ -131,11 +132,13 @@ def rename(level: Level, name: str, to: str | None) -> Level:
     return replace(level, rooms=tuple(filter(None, rooms)))
 
 
-def _save(store: Store, change: Callable[[Site], Site]) -> Site:
+def _save(store: Store, change: Callable[[Site], Site], picture: bytes | None = None) -> Site:
     with _turn:
         site = change(store.site())
         site.check()
         if not site.frame and any(level.plan for level in site.levels):
             site = replace(site, frame=secrets.token_hex(8))
+        if picture:
+            store.put_image(picture)
         store.set_site(site)
     return site

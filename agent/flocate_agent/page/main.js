@@ -7,7 +7,7 @@ import { showRooms } from "./rooms.js";
 import { dropdown, notice, segments } from "./shared/controls.js";
 import { $, el, render } from "./shared/dom.js";
 import { Editor } from "./shared/editor.js";
-import { keyOf, levelPicker } from "./shared/levels.js";
+import { keyOf, levelPicker, sameLevel } from "./shared/levels.js";
 import { choose, chosen, hasPositions, known, level, source, start } from "./state.js";
 import { mode, showSurvey, surveyAt } from "./survey.js";
 
@@ -28,8 +28,9 @@ viewer.onTap = (position) => {
 function showHeader() {
   const keys = known.levels.map(keyOf);
   const pick = (key) => choose({ level: key, following: false });
-  render($("#levels"), [keys, keyOf(level()), chosen.tab === "history"], ([, key, plain]) =>
-    plain || keys.length === 0 ? el("h1", "flocate") : levelPicker(keys, key, pick),
+  const plain = chosen.tab === "history" || keys.every((key) => sameLevel(key, {}));
+  render($("#levels"), [keys, keyOf(level()), plain], ([, key]) =>
+    plain ? el("h1", "flocate") : levelPicker(keys, key, pick),
   );
   render($("#devices"), [known.agent.devices, source().name], ([names, name]) =>
     names.length > 1
@@ -48,7 +49,7 @@ function show() {
   const tabs = editable ? TABS : everyones;
   if (!(chosen.tab in tabs)) chosen.tab = known.survey.scans ? "locate" : "survey";
   const { tab } = chosen;
-  const open = (name) => choose({ tab: name, following: true, level: chosen.level });
+  const open = (name) => choose({ tab: name, following: true });
   render($("nav"), [tab, editable], () => segments(tabs, tab, open));
   for (const name of Object.keys(TABS)) $(`#${name}`).hidden = name !== tab;
 

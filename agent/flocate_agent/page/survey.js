@@ -14,7 +14,7 @@ const PROMPTS = {
   walk: "Tap where you set off",
   room: "Which room are you in?",
 };
-const ROOM_SCANS = 20; // a room has more to it than one spot has
+const ROOM_SCANS = 10; // a room has more to it than one spot has
 
 export const mode = () => (hasPositions() ? (chosen.mode ?? "stand") : "room");
 
@@ -56,7 +56,7 @@ async function switchTo(next) {
 
 function advice() {
   const { next } = coverage();
-  if (mode() === "room") return known.survey.scans ? known.survey.advice : null;
+  if (mode() === "room") return known.survey.scans ? known.survey.advice : "No floor plan is needed.";
   if (next) return `Next, the orange ring: ${next.reason}.`;
   return mode() === "walk" ? "Then walk steadily, and tap at each turn." : "A spot every few metres is enough.";
 }

@@ -33,7 +33,7 @@ class Maps:
         areas = [
             area
             for area in status.held_back_errors(self._state)
-            if (area["building"], area["floor"]) == key
+            if (area["building"], area["floor"]) == key and area["mean_error"] is not None
         ]
         squares = [
             ((column + 0.5) * LATTICE_METRES, (row + 0.5) * LATTICE_METRES, scans)
@@ -43,8 +43,8 @@ class Maps:
             "rooms": sorted(self._rooms.get(key, Counter()).items()),
             "coverage": {"pitch": LATTICE_METRES, "squares": squares},
             "error": {
-                "pitch": areas[0]["size"] if areas else LATTICE_METRES,
-                "squares": [(area["x"], area["y"], area["mean"]) for area in areas],
+                "pitch": areas[0]["side"] if areas else LATTICE_METRES,
+                "squares": [(area["x"], area["y"], area["mean_error"]) for area in areas],
             },
         }
 

@@ -27,7 +27,7 @@ class _SiteCollector(Collector):
         status = snapshot(self._state, self._registry)
         members = [device for device in status.devices if not device.revoked]
         release = next((one for one in status.releases if one.number == status.current), None)
-        score = (release and release.score) or {}
+        score = (release.score if release else None) or {}
         gauges = {
             "running": ("Whether the coordinator is running", status.running),
             "waiting": ("Things that the coordinator waits for", len(status.waiting)),
@@ -41,7 +41,7 @@ class _SiteCollector(Collector):
                 sum(bool(release) and one.release == status.current for one in members),
             ),
             "release": ("The current release's number", status.current),
-            "release_timestamp_seconds": ("When it was made", release and release.time),
+            "release_timestamp_seconds": ("When it was made", release.time if release else None),
             "error_meters": ("Its mean error on held-back places", score.get("mean_error")),
             "level_hit_ratio": ("Held-back scans on the right level", score.get("level_rate")),
             "room_hit_ratio": ("Held-back scans in the right room", score.get("room_rate")),

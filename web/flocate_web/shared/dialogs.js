@@ -7,7 +7,7 @@ const TOAST_MS = 5000;
 
 export function toast(text, kind = "plain") {
   $(".toast")?.remove();
-  const node = el(`p.toast.${kind}`, { role: "status", onclick: () => node.remove() }, text);
+  const node = el(`p.toast.${kind}`, { role: "status" }, text);
   document.body.append(node);
   setTimeout(() => node.remove(), kind === "failure" ? 2 * TOAST_MS : TOAST_MS);
 }

@@ -34,9 +34,13 @@ export function listen(surface, { pan, zoom, tap }) {
     pan(after.x - before.x, after.y - before.y);
     if (before.spread && after.spread) zoom(after.spread / before.spread, after.x, after.y);
   };
-  surface.onpointerup = surface.onpointercancel = (event) => fingers.delete(event.pointerId);
-  // On the click, not the lift: a dialog opened any sooner would receive that click.
-  surface.onclick = (event) => tapping && tap(...where(event));
+  surface.onpointercancel = (event) => fingers.delete(event.pointerId);
+  // Not on the click, which browsers drop just after a flick, and nudge towards nearby buttons.
+  surface.onpointerup = (event) => {
+    if (fingers.delete(event.pointerId) && tapping) tap(...where(event));
+  };
+  // Or a dialog that the tap has opened would receive that click.
+  surface.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
   surface.onwheel = (event) => {
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);

@@ -37,7 +37,7 @@ export function grid(pen, view) {
 
 export function scaleBar(pen, view) {
   const metres = roundUp(40 / view.scale);
-  const [length, y] = [metres * view.scale, view.height - 16];
+  const [length, y] = [metres * view.scale, view.height - 38];
   pen.fillStyle = view.colour("muted");
   pen.fillRect(16, y, length, 2);
   for (const x of [16, 14 + length]) pen.fillRect(x, y - 4, 2, 4);

@@ -6,7 +6,8 @@ import { listen } from "./gestures.js";
 import { grid, rooms, scaleBar } from "./layers.js";
 import { boundsOf, emptyLevel, keyOf, planCorners } from "./levels.js";
 
-const MARGIN_PIXELS = 20;
+const MARGIN_PIXELS = 16;
+const CONTROLS_PIXELS = 48; // along the bottom edge
 const LEAST_METRES = 12; // in view, after fitting a level that has next to nothing on it
 const SCALES = [0.005, 1000]; // pixels per metre
 
@@ -21,7 +22,8 @@ export class Viewer {
   height = 0;
   #extent = [];
   #layers = {};
-  #fitted = null;
+  #subject = null;
+  #touched = false;
   #frame = null;
 
   constructor(node) {
@@ -32,15 +34,18 @@ export class Viewer {
     const step = (factor) => () => this.zoom(factor, this.width / 2, this.height / 2);
     const controls = el(
       "div.zoom",
-      iconButton("plus", "Zoom in", step(1.6)),
       iconButton("minus", "Zoom out", step(1 / 1.6)),
+      iconButton("plus", "Zoom in", step(1.6)),
       iconButton("fit", "Show the whole floor", () => this.fit()),
     );
     node.prepend(this.picture, this.canvas, controls);
     listen(this.canvas, {
       pan: (dx, dy) => this.pan(dx, dy),
       zoom: (factor, x, y) => this.zoom(factor, x, y),
-      tap: (x, y) => this.onTap([this.left + x / this.scale, this.top - y / this.scale]),
+      tap: (x, y) => {
+        this.#touched = true;
+        this.onTap([this.left + x / this.scale, this.top - y / this.scale]);
+      },
     });
     new ResizeObserver(() => this.#settle()).observe(node);
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.redraw();
@@ -76,6 +81,7 @@ export class Viewer {
   }
 
   pan(dx, dy) {
+    this.#touched = true;
     this.left -= dx / this.scale;
     this.top += dy / this.scale;
     this.redraw();
@@ -98,8 +104,11 @@ export class Viewer {
     const [left, bottom, right, top] = boundsOf(points.length ? points : [[0, 0]]);
     const room = (pixels, span) =>
       Math.max(1, pixels - 2 * MARGIN_PIXELS) / (plan ? span : Math.max(span * 1.1, LEAST_METRES));
-    this.scale = Math.min(room(this.width, right - left), room(this.height, top - bottom));
-    this.centre([(left + right) / 2, (bottom + top) / 2]);
+    const height = this.height - CONTROLS_PIXELS;
+    this.scale = Math.min(room(this.width, right - left), room(height, top - bottom));
+    this.left = (left + right) / 2 - this.width / 2 / this.scale;
+    this.top = (bottom + top) / 2 + height / 2 / this.scale;
+    this.redraw();
   }
 
   redraw() {
@@ -109,15 +118,14 @@ export class Viewer {
     });
   }
 
-  /** Fit once for each level, plan and width; after that the view is the user's. */
+  /** Keep the level fitted until the user touches it; then the view is theirs, and holds still. */
   #settle() {
+    if (!this.canvas.clientWidth) return;
     ({ clientWidth: this.width, clientHeight: this.height } = this.canvas);
-    const { plan } = this.level;
-    const subject = JSON.stringify([keyOf(this.level), plan ?? this.#extent.length > 0, this.width]);
-    if (this.width && subject !== this.#fitted) {
-      this.#fitted = subject;
-      this.fit();
-    }
+    const subject = JSON.stringify([keyOf(this.level), this.level.plan, this.width]);
+    this.#touched &&= subject === this.#subject;
+    this.#subject = subject;
+    if (!this.#touched) this.fit();
     this.redraw();
   }
 
