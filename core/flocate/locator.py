@@ -1,19 +1,30 @@
 """A scan in, a fix out."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flocate import runtimes
 from flocate.errors import FlocateError
 from flocate.fix import Fix
-from flocate.model.inference import infer
-from flocate.model.package import Model
+from flocate.model.inference import NO_AP, NOT_HEARD
+from flocate.scans.names import canonical
+from flocate.scans.scan import STRONGEST_DBM, WEAKEST_DBM
+from flocate.site import Level, Pin
 
 Bands = Iterable[int] | None
+
+LEAST_SPREAD_METRES = 1.0  # no posterior is as sure as its cells are small
+MOST_SPELLINGS = 1 << 14  # remembered, besides the model's own
+
+_LOSS: dict[Any, int] = {dbm: -dbm for dbm in range(WEAKEST_DBM, STRONGEST_DBM + 1)}
+_SILENT = 100  # what the published tables hold for "not heard"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,72 +39,139 @@ class Estimate:
     room: NDArray[np.intp]  # (cells,), into `Locator.rooms`
 
 
+class _Numbers(dict[str, int]):
+    """Access points' numbers. Another spelling is worked out once, and then costs nothing."""
+
+    def __init__(self, aps: list[str]) -> None:
+        super().__init__((name, number) for number, name in enumerate(aps, 1))
+        self._most = len(self) + MOST_SPELLINGS
+
+    def __missing__(self, name: object) -> int:
+        if not isinstance(name, str):
+            raise FlocateError(f"{name!r} is no access point's name. Give its BSSID as text.")
+        number = self.get(canonical(name), NO_AP)
+        if len(self) < self._most:
+            self[name] = number
+        return number
+
+
 class Locator:
-    def __init__(self, model: Model) -> None:
-        self._about, self._tables = model.about, model.tables
-        self.release: int | None = model.about["release"]
-        self.aps: list[str] = model.about["aps"]
-        self.levels = [(layer["building"], layer["floor"]) for layer in model.about["layers"]]
-        self.rooms: list[str | None] = model.about["rooms"]
-        self._index = {name: i for i, name in enumerate(self.aps)}
-        self._origins = np.array(
-            [layer["origin"] or (np.nan, np.nan) for layer in model.about["layers"]]
-        )
+    """A loaded model. It remembers nothing between scans, and threads may share it."""
+
+    def __init__(self, runner: runtimes.Runner) -> None:
+        about = runner.about
+        self.release: int | None = about["release"]
+        self.aps: list[str] = about["aps"][1:]
+        self.levels: list[tuple[str | None, int | None]] = [
+            (layer["building"], layer["floor"]) for layer in about["layers"]
+        ]
+        self.rooms: list[str | None] = about["rooms"]
+        self._runner = runner
+        self._numbers = _Numbers(self.aps)
+        self._origins = [layer["origin"] for layer in about["layers"]]
+        self._pinned = [
+            Level(pins=tuple(Pin(**pin) for pin in layer["pins"])) if layer["pins"] else None
+            for layer in about["layers"]
+        ]
+        self._band_aps = {int(band): ap for band, ap in about.get("bands", {}).items()}
+        self._radius_factor, self._least_fit = about["radius_factor"], about["least_fit"]
 
     @staticmethod
     def open(path: str | Path) -> "Locator":
+        """The suffix picks the runtime: .npz, .tflite or .onnx."""
         try:
-            data = Path(path).read_bytes()
+            return Locator.from_bytes(Path(path).read_bytes(), Path(path).suffix)
         except OSError as error:
-            raise FlocateError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-        return Locator.from_bytes(data, Path(path).suffix)
+            raise FlocateError(
+                f"Cannot read the model {path}: {error.strerror}. "
+                "Check the path, or write one with flocate train."
+            ) from None
+        except FlocateError as error:
+            raise FlocateError(f"{path}: {error}") from None
 
     @staticmethod
     def from_bytes(data: bytes, suffix: str = ".npz") -> "Locator":
-        return Locator(Model.from_bytes(data))
-
-    def to_globe(self, level: int, x: float, y: float) -> tuple[float, float] | None:
-        return None
-
-    def _run(self, rss: Mapping[str, float]) -> Any:
-        known = [name for name in rss if name in self._index]
-        signal = np.array([rss[name] for name in known], np.float32)
-        return known and infer(self._tables, np.array([self._index[n] for n in known]), signal)
+        return Locator(runtimes.load(bytes(data), suffix))
 
     def locate(self, rss: Mapping[str, float], bands: Bands = None) -> Fix:
+        """`rss` is dBm by access point. `bands` are those that the radio listened on, of 2, 5 and
+        6; without them, a band counts as listened on if anything was heard on it."""
         return self.assess(rss, bands)[0]
 
     def assess(self, rss: Mapping[str, float], bands: Bands = None) -> tuple[Fix, float, float]:
-        out = self._run(rss)
-        if not out:
+        """The fix, with the spread and the fit from which its radius and status follow."""
+        aps, loss = self._readings(rss, bands)
+        if not aps:
             return Fix("unknown", release=self.release), 0.0, 0.0
-        layer, room, x, y, spread, fit = out["summary"].tolist()
-        spread += 1
-        fix = Fix(
-            "ok" if fit >= self._about["least_fit"] else "uncertain",
-            *self.levels[int(layer)],
-            self.rooms[int(room)],
-            release=self.release,
-        )
-        if origin := self._about["layers"][int(layer)]["origin"]:
-            fix.x, fix.y, fix.radius = (
-                origin[0] + x,
-                origin[1] + y,
-                spread * self._about["radius_factor"],
-            )
-        return fix, spread, fit
+        return self._fix(self._runner.summary(aps, loss))
 
     def estimate(self, rss: Mapping[str, float], bands: Bands = None) -> Estimate:
-        fix, out = self.locate(rss, bands), self._run(rss)
-        if not out:
-            none = np.zeros(0, np.intp)
+        aps, loss = self._readings(rss, bands)
+        if not aps:
+            fix, none = Fix("unknown", release=self.release), np.zeros(0, np.intp)
             return Estimate(fix, none, np.zeros(0), np.zeros((0, 2)), none, none)
-        cells = (out["tiles"][:, None] * 16 + np.arange(16)).ravel()
+        summary, probabilities, cells, layers, rooms, tiles = self._runner.outputs(aps, loss)
+        size = len(cells) // len(tiles)
+        origins = [self._origins[layer] or (math.nan,) * 2 for layer in layers[::size].tolist()]
         return Estimate(
-            fix,
-            cells,
-            out["probabilities"],
-            out["positions"] + self._origins[out["layers"]],
-            out["layers"],
-            out["rooms"],
+            self._fix(summary)[0],
+            (tiles[:, None] * size + np.arange(size)).ravel(),
+            probabilities.astype(np.float64),
+            cells[:, 1:3] + np.repeat(origins, size, axis=0),
+            layers.astype(np.intp),
+            rooms.astype(np.intp),
         )
+
+    def to_globe(self, level: int, x: float, y: float) -> tuple[float, float] | None:
+        """Latitude and longitude, if that one of `levels` is pinned."""
+        pinned = self._pinned[level]
+        return pinned.to_globe(x, y) if pinned else None
+
+    def _readings(self, rss: Mapping[str, float], bands: Bands) -> tuple[list[int], list[int]]:
+        """The known access points' numbers, and minus their dBm."""
+        numbers = list(map(self._numbers.__getitem__, rss))
+        try:
+            loss = list(map(_LOSS.__getitem__, compress(rss.values(), numbers)))
+        except (KeyError, TypeError):
+            return self._readings(_whole_dbm(rss), bands)
+        aps = numbers if len(numbers) == len(loss) else list(filter(None, numbers))
+        if bands and aps:
+            for band in bands:
+                if band in self._band_aps:
+                    aps.append(self._band_aps[band])
+                    loss.append(NOT_HEARD)
+        return aps, loss
+
+    def _fix(self, summary: Sequence[float]) -> tuple[Fix, float, float]:
+        mass, x, y, squares, layer, room, fit = summary
+        layer = int(layer)
+        status = "ok" if fit >= self._least_fit else "uncertain"
+        fix = Fix(status, *self.levels[layer], self.rooms[int(room)])
+        fix.release = self.release
+        x, y = x / mass, y / mass
+        spread = math.sqrt(abs(squares / mass - x * x - y * y)) + LEAST_SPREAD_METRES
+        if origin := self._origins[layer]:
+            fix.x, fix.y = x, y = origin[0] + x, origin[1] + y
+            fix.radius = self._radius_factor * spread
+            if self._pinned[layer]:
+                fix.latitude, fix.longitude = self.to_globe(layer, x, y)
+        return fix, spread, fit
+
+
+def _whole_dbm(rss: Mapping[str, Any]) -> dict[str, int]:
+    """Round the readings, leave out those that mean "not heard", and refuse the rest."""
+    whole = {}
+    for name, value in rss.items():
+        if (
+            value is None
+            or (is_number := isinstance(value, int | float | np.number))
+            and (value != value or value == _SILENT or value < WEAKEST_DBM)
+        ):
+            continue
+        if not is_number or value > STRONGEST_DBM:
+            raise FlocateError(
+                f"{name!r} has the signal {value!r}. Give a number of dBm, from {WEAKEST_DBM} "
+                f"to {STRONGEST_DBM}."
+            )
+        whole[name] = round(float(value))
+    return whole

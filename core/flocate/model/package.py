@@ -1,27 +1,26 @@
-"""A model: quantized tables, and a description that turns their output into a fix."""
+"""A model: quantized tables, and the description that turns their output into a fix."""
 
-import io
-import json
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from flocate.errors import FlocateError
+from flocate import runtimes
+from flocate.locator import Locator
 from flocate.model.calibration import Calibration
+from flocate.model.cells import Cells
+from flocate.model.geometry import Indices
 from flocate.model.network import Network
 from flocate.model.radiomap import RadioMap
-from flocate.model.tables import Tables, quantize
+from flocate.model.tables import FUSION, Tables, cell_tables, quantize
+from flocate.runtimes import About, exportable, npz
 from flocate.site import Site
 
-
-def exportable() -> tuple[str, ...]:
-    return (".npz",)
+__all__ = ["Model", "exportable"]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    about: dict[str, Any]
+    about: About
     tables: Tables
 
     @staticmethod
@@ -30,25 +29,45 @@ class Model:
         network: Network | None = None,
         calibration: Calibration | None = None,
         site: Site | None = None,
+        fusion: float = FUSION,
     ) -> "Model":
-        cells = radio_map.cells
-        origins = np.array([np.floor(cells.xy[own].min(axis=0)) for _, own in cells.by_layer()])
+        """`fusion` is the network's share of the score."""
+        tiled, tables = quantize(radio_map, network, fusion)
+        model = Model.assemble("map", tables, radio_map.aps, radio_map.cells, tiled, site)
+        return model.with_calibration(calibration or Calibration())
+
+    @staticmethod
+    def assemble(
+        engine: str, tables: Tables, aps: list[str], cells: Cells, tiled: Indices, site: Site | None
+    ) -> "Model":
+        """A model for any of `inference.ENGINES`, which scores the cells in the rows of `tiled`.
+
+        The engine knows the first of `aps` as 1, since 0 is padding.
+        """
+        site = site or Site()
+        cells = _with_drawn_rooms(cells, site)
+        origins, decoding = cell_tables(cells, tiled)
         layers = [
             {
-                "building": layer.building,
-                "floor": layer.floor,
-                "origin": origin if layer.located else None,
+                "building": building,
+                "floor": floor,
+                "origin": origin if located else None,
+                "pins": [asdict(pin) for pin in site.level(building, floor).pins],
             }
-            for layer, origin in zip(cells.layers, origins.tolist(), strict=True)
+            for (building, floor, located), origin in zip(
+                cells.layers, origins.tolist(), strict=True
+            )
         ]
         about = {
+            "engine": engine,
             "release": None,
-            "aps": radio_map.aps,
+            **asdict(Calibration()),
             "layers": layers,
             "rooms": [None, *cells.rooms],
+            "aps": [None, *aps],
+            "tables": sorted(tables | decoding),
         }
-        model = Model(about, quantize(radio_map, cells, origins, network))
-        return model.with_calibration(calibration or Calibration())
+        return Model(about, tables | decoding)
 
     def with_calibration(self, calibration: Calibration) -> "Model":
         return replace(self, about=self.about | asdict(calibration))
@@ -57,20 +76,24 @@ class Model:
         return replace(self, about=self.about | {"release": release})
 
     def to_bytes(self, suffix: str = ".npz") -> bytes:
-        file = io.BytesIO()
-        about = np.frombuffer(json.dumps(self.about).encode(), np.uint8)
-        np.savez_compressed(file, about=about, **self.tables)
-        return file.getvalue()
+        return runtimes.writer(suffix)(self.about, self.tables)
 
     @staticmethod
     def from_bytes(data: bytes) -> "Model":
-        try:
-            tables = dict(np.load(io.BytesIO(data)))
-            return Model(json.loads(tables.pop("about").tobytes()), tables)
-        except Exception:
-            raise FlocateError("This is no flocate model. Copy it again.") from None
+        """From a .npz file."""
+        return Model(*npz.read(data))
 
-    def locator(self) -> Any:
-        from flocate.locator import Locator
+    def locator(self) -> Locator:
+        return Locator(npz.Runner((self.about, self.tables)))
 
-        return Locator(self)
+
+def _with_drawn_rooms(cells: Cells, site: Site) -> Cells:
+    """An outline is exact where a label is only near, so it wins."""
+    numbers, room = {name: i for i, name in enumerate(cells.rooms)}, cells.room.copy()
+    for layer, own in cells.by_layer():
+        drawn = site.level(layer.building, layer.floor).rooms_by_size if layer.located else []
+        x, y = cells.xy[own].T
+        room[own[np.isin(room[own], [numbers.get(outline.name, -1) for outline in drawn])]] = -1
+        for outline in reversed(drawn):
+            room[own[outline.holds(x, y)]] = numbers.setdefault(outline.name, len(numbers))
+    return replace(cells, rooms=list(numbers), room=room)

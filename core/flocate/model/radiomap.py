@@ -10,7 +10,7 @@ from flocate.model.evidence import Evidence, weigh
 from flocate.model.geometry import Indices, around, distances, nearest, split
 from flocate.model.statistics import Statistics
 
-FAINT_DBM = -92.0  # what is expected of an access point that is hardly ever heard
+FAINT_DBM = -95.0  # what is expected of an access point that is hardly ever heard
 RAREST = 0.02  # a smaller chance of being heard counts as none
 WINDOW_CELLS = 1024  # a level is fitted in windows, since the cost is cubic in a window's places
 SCATTER_DB = 4.0  # of one reading about the map
@@ -33,6 +33,7 @@ class Window:
 class RadioMap:
     aps: list[str]
     band: Indices  # (aps,), into evidence.BANDS
+    trust: Matrix  # (aps,): the weight of an access point's readings; about 1
     spacing: float  # metres between surveyed places
     places: Cells
     cells: Cells
@@ -59,7 +60,7 @@ def fit(statistics: Statistics) -> RadioMap:
     evidence = weigh(statistics)
     places = evidence.places
     spacing = _spacing(places)
-    cells = places.grid(float(np.clip(spacing / 2, 1, 2)), 0.8 * spacing)
+    cells = places.grid(float(np.clip(spacing / 2, 1, 2.5)), 0.8 * spacing)
     windows = []
     for (layer, own), (_, surveyed) in zip(cells.by_layer(), places.by_layer(), strict=True):
         for group in split(cells.xy[own], WINDOW_CELLS):
@@ -72,7 +73,15 @@ def fit(statistics: Statistics) -> RadioMap:
                 near = surveyed[np.sort(group)]
                 to_cells = to_places = 1e4 * (1 - np.eye(len(near), dtype=np.float32))
             windows.append(_window(evidence, members, near, to_cells, to_places, spacing))
-    return RadioMap(evidence.aps, evidence.band, spacing, places, cells, windows)
+    return RadioMap(
+        evidence.aps,
+        evidence.band,
+        np.ones(len(evidence.aps), np.float32),
+        spacing,
+        places,
+        cells,
+        windows,
+    )
 
 
 def _spacing(places: Cells) -> float:
@@ -97,8 +106,8 @@ def _window(
     scans = evidence.scans[places, 0].astype(np.float32)
 
     def smooth(metres: Matrix) -> tuple[Matrix, Matrix, Matrix]:
-        spread = np.minimum((metres / (1 + 0.2 * spacing)) ** 2, 700)
-        kernel = (np.exp(-np.minimum(spread, 80) / 2) + 0.02 * np.exp(-spread / 18)) / np.sqrt(
+        spread = np.minimum((metres / (0.8 + 0.13 * spacing)) ** 2, 700)
+        kernel = (np.exp(-np.minimum(spread, 80) / 2) + 0.04 * np.exp(-spread / 18)) / np.sqrt(
             scans
         )
         support = (kernel @ scans)[:, None]
