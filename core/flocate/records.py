@@ -1,9 +1,12 @@
 """Dataclasses to and from plain data, strictly: a wrong type or an unknown key is refused."""
 
-from typing import Any, TypeVar
+from collections.abc import Callable
+from types import GenericAlias
+from typing import Any, TypeVar, get_args, get_origin
 
 import cattrs
 import numpy as np
+from cattrs.cols import list_structure_factory
 from cattrs.v import format_exception
 
 from flocate.errors import FlocateError
@@ -40,7 +43,25 @@ def _describe(error: BaseException, wanted: type | None) -> str:
     return format_exception(error, wanted)
 
 
+def _is_sequence(kind: Any) -> bool:
+    return get_origin(kind) is list or (get_origin(kind) is tuple and ... in get_args(kind))
+
+
+def _only_from_a_list(kind: Any) -> Callable[[Any, Any], Any]:
+    """Left alone, cattrs would take text for a list of its letters."""
+    as_list = GenericAlias(list, get_args(kind)[:1])
+    structure = list_structure_factory(as_list, _converter)  # type: ignore[arg-type]
+
+    def checked(value: Any, _: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            raise _WrongTypeError("expected a list")
+        return get_origin(kind)(structure(value, as_list))
+
+    return checked
+
+
 _converter = cattrs.Converter(forbid_extra_keys=True)
+_converter.register_structure_hook_factory(_is_sequence, _only_from_a_list)
 for _kind in _WANTED:
     _converter.register_structure_hook(_kind, _exactly)
 

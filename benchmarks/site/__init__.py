@@ -1,0 +1,1 @@
+"""A site under stress. The tests run a short form of each scenario."""
