@@ -1,5 +1,6 @@
 """agent.yaml, the profiles that start it, and the limits on training that it sets."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -98,3 +99,13 @@ def test_a_phones_battery(sysfs, tools, status, obstacle):
     tools.replies("termux-battery-status", json.dumps(status))
     found = readiness.obstacle(Config(), 0)
     assert obstacle in found if obstacle else found is None
+
+
+def test_the_manual_lists_every_setting_and_profile_and_its_example_loads(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/install.md").read_text()
+    keys = [path.stem for path in PROFILES]
+    for key, value in dataclasses.asdict(Config()).items():
+        keys += [f"{key}.{inner}" for inner in value] if isinstance(value, dict) else [key]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
+    (tmp_path / "agent.yaml").write_text(manual.split("```yaml")[1].split("```")[0])
+    assert config.load(tmp_path).name == "kitchen-pi"
