@@ -43,6 +43,7 @@ def _group_rows(table: Table, builder: Builder) -> list[_Group]:
     tidied = Memo(lambda key: tuple(unicodedata.normalize("NFKC", cell).strip() for cell in key))
 
     groups: dict[Any, _Group] = {}
+    moments: dict[Any, Any] = {}  # a scan's number, time and device -> its group's key
     for row in filter(None, map(table.row, table.lines)):
         key = tidied[tuple(map(row.__getitem__, shared))]
         if key not in groups:
@@ -50,7 +51,11 @@ def _group_rows(table: Table, builder: Builder) -> list[_Group]:
                 raise FlocateError("the row has a reading but no scan. Fill its labels down.")
             if len(groups) == MAX_SCANS:
                 raise FlocateError(f"there are over {MAX_SCANS:,} scans. Split the file.")
-            groups[key] = _Group(table.lines.number, table.labels(row), {}, {})
+            groups[key] = _Group(table.lines.number, labels := table.labels(row), {}, {})
+            if numbered and not is_missing(labels.get("time")):
+                moment = (row[at["scan"]], labels["time"], labels.get("device"))
+                if moments.setdefault(moment, key) != key:
+                    raise FlocateError("the rows of one scan differ in a label. Make them agree.")
         group, name, dbm = groups[key], names[row[ap]], builder.signals[row[signal]]
         if not (name and dbm) or (ssid is not None and row[ssid].rstrip().endswith("_nomap")):
             continue

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 from flocate.errors import FlocateError
@@ -21,6 +21,7 @@ MAX_COLUMNS = 50_000
 _MAX_BREAKS_IN_ROW = 20
 
 _DELIMITERS = ",;\t|"
+_SPLIT_WRONGLY = re.compile(f"[{_DELIMITERS}]|^'")
 _NEGATIVE = re.compile(r"\s*[-−]\d[\d.,]*\s*")
 _METRES_IN = {"cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048, "km": 1000.0}
 _METRES = ("", "m", "metre", "metres", "meter", "meters")
@@ -74,8 +75,8 @@ class Table:
         more = islice(self.lines, _MAX_BREAKS_IN_ROW)
         try:
             return _parse(chain([line], more), self.delimiter)
-        except csv.Error as error:
-            raise FlocateError(f"a quoted cell is broken ({error}). Check its quotes.") from None
+        except csv.Error:
+            raise FlocateError("a quoted cell does not end properly. Check its quotes.") from None
 
     def row(self, line: str) -> list[str] | None:
         """One cell for each column; None if the row is empty, a remark, a total or a header."""
@@ -138,7 +139,7 @@ class Table:
         return heading
 
     def _find_header(self) -> tuple[int, str]:
-        """Above the first signal, the line and delimiter that give the most known headings."""
+        """The line and delimiter that give the most known headings, and then the most cells."""
         best, found = (0, 1), None
         for line in islice(self.lines, MAX_TITLE_LINES):
             if max(map(line.count, _DELIMITERS)) >= MAX_COLUMNS:
@@ -146,11 +147,12 @@ class Table:
             rows = {mark: _cells(line, mark) for mark in _DELIMITERS if mark in line}
             widest = max([[], *rows.values()], key=len)
             if any(map(_NEGATIVE.fullmatch, widest)):
-                if best[0] or best[1] > 2:
+                if best[0] > 2:
                     break
                 continue
             for mark, row in rows.items():
-                roles = [self._heading(cell).role for cell in row[:300] + row[300:][-50:]]
+                ends = filterfalse(_SPLIT_WRONGLY.search, row[:100] + row[100:][-50:])
+                roles = [self._heading(cell).role for cell in ends]
                 score = (len(roles) - roles.count("unknown"), len(row))
                 if score > best and (score[0] or not all(map(_is_number, row))):
                     best, found = score, (self.lines.number, mark)
