@@ -55,7 +55,7 @@ def plan_of(level):
 
 
 def on_screen(page, x, y):
-    """Where the browser shows a position of `plan_of`'s picture. It asks the picture, not the code."""
+    """Where the browser shows a position on `plan_of`'s picture, judged by the picture itself."""
     picture = page.locator("img.plan")
     page.wait_for_function("() => document.querySelector('img.plan').naturalWidth")
     settle(page)

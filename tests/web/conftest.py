@@ -40,7 +40,7 @@ def visit(browser):
 
 @pytest.fixture
 def shoot():
-    """Checks that nothing sticks out sideways. With FLOCATE_SCREENSHOTS=DIR, also saves the view."""
+    """Checks that nothing sticks out sideways. With FLOCATE_SCREENSHOTS=DIR, saves the view."""
 
     def shoot(page, name):
         assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]

@@ -7,7 +7,7 @@ import { ago, levelName, metres } from "./shared/words.js";
 import { choose, colourOf, known, source } from "./state.js";
 
 function describe(fix) {
-  if (!fix) return { colour: "muted", title: "No position yet" };
+  if (!fix || !known.agent.has_model) return { colour: "muted", title: "No position yet" };
   if (fix.status === "unknown") {
     return { colour: "muted", title: "Somewhere unknown", detail: "No surveyed access point is heard." };
   }

@@ -18,6 +18,8 @@ const TABS = {
   history: ["History", "history"],
 };
 
+const NO_SOURCE = "No phone has sent a scan yet. The address for its FIND3 app is under History.";
+
 const editor = new Editor(viewer, $("#floors"), (key) => choose({ level: key }));
 
 viewer.onTap = (position) => {
@@ -40,7 +42,8 @@ function showHeader() {
 }
 
 function show() {
-  const problem = known.unreachable ?? (known.agent && source().problem);
+  const silent = known.agent?.devices.length === 0 && NO_SOURCE;
+  const problem = known.unreachable || silent || (known.agent && source().problem);
   render($("#notices"), problem, () => problem && notice(problem));
   if (!known.agent) return;
 

@@ -37,9 +37,9 @@ export function drawMap() {
 function recordingLayers(recording) {
   if (!recording?.active || recording.spot?.x == null) return [];
   if (!sameLevel(recording.spot, level())) return [];
-  const waypoints = recording.waypoints ?? [];
-  const [x, y] = waypoints.at(-1) ?? [recording.spot.x, recording.spot.y];
-  return [path(waypoints, { colour: "text" }), spot({ x, y, colour: "text", hollow: true }), path([[x, y]], { colour: "text" })];
+  const taps = recording.waypoints?.length ? recording.waypoints : [[recording.spot.x, recording.spot.y]];
+  const [x, y] = taps.at(-1);
+  return [path(taps, { colour: "text" }), spot({ x, y, colour: "text", hollow: true })];
 }
 
 /** The dot glides to each new fix, which is easier to follow than a jump. */
@@ -47,6 +47,8 @@ function fixLayer(fix) {
   const to = [fix.x, fix.y, fix.radius ?? 0];
   if (String(to) !== String(glide?.to)) {
     const from = glide && sameLevel(glide.fix, fix) ? position() : to;
+    const walksOut = viewer.inView(from) && !viewer.inView(to);
+    if (walksOut && chosen.tab === "locate") viewer.centre(to);
     glide = { from, to, fix, start: performance.now() };
   }
   const colour = colourOf(fix);

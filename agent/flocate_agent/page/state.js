@@ -54,6 +54,7 @@ async function fetchChanges() {
     known.coverageOf &&= { ...known.coverageOf, stale: true };
   }
   known.agent = agent;
+  chosen.level ??= known.levels[0] && keyOf(known.levels[0]); // a new floor must not take its place
   const { fix } = source();
   const placed = fix && fix.status !== "unknown" && known.levels.some((one) => sameLevel(one, fix));
   if (chosen.tab === "locate" && chosen.following !== false && placed) chosen.level = keyOf(fix);

@@ -1,5 +1,6 @@
 // The Survey tab: standing, walking or naming a room, and how the recording is going.
 
+import { viewer } from "./map.js";
 import { post } from "./shared/api.js";
 import { button, segments } from "./shared/controls.js";
 import { ask, toast } from "./shared/dialogs.js";
@@ -78,7 +79,12 @@ function progress(recording, kept) {
   return error ? { title, error } : { title, detail: advice() };
 }
 
-function actions({ active, kind, kept, byRoom, mapped, editable }) {
+function showNext() {
+  const { x, y } = coverage().next;
+  viewer.centre([x, y]);
+}
+
+function actions({ active, kind, kept, byRoom, mapped, editable, suggests }) {
   const primary = (label, glyph, action) => button(label, action, { kind: "primary", glyph });
   if (active && kind === "walk") {
     const back = button("Undo tap", () => act("back"), { glyph: "undo" });
@@ -90,17 +96,25 @@ function actions({ active, kind, kept, byRoom, mapped, editable }) {
   return [
     kept || mapped || !editable ? undoing : button("Use a plan", toFloors, { glyph: "layers" }),
     byRoom && primary("New room", "plus", nameRoom),
+    !byRoom && suggests && button("Where next", showNext, { glyph: "locate" }),
   ];
 }
 
-let wasActive = false;
+let awake = null;
+
+/** While a recording runs the screen stays on, and a buzz says when it is over. */
+function attend(active) {
+  if (active === Boolean(awake)) return;
+  if (!active && navigator.userActivation?.hasBeenActive) navigator.vibrate?.(80);
+  awake?.then((lock) => lock?.release());
+  awake = active ? Promise.resolve(navigator.wakeLock?.request()).catch(() => null) : null;
+}
 
 export function showSurvey() {
   const { recording } = source();
   const active = Boolean(recording?.active);
   const kept = known.survey.visits.some((visit) => visit.id === recording?.visit);
-  if (wasActive && !active && navigator.userActivation?.hasBeenActive) navigator.vibrate?.(80);
-  wasActive = active;
+  attend(active);
 
   render($("#progress"), progress(recording, kept), ({ title, detail, error, done }) => [
     el("p.prompt", title),
@@ -111,7 +125,9 @@ export function showSurvey() {
   const mapped = hasPositions();
   const { editable } = known.agent;
   const byRoom = mode() === "room";
-  render($("#actions"), { active, kind: recording?.kind, kept, byRoom, mapped, editable }, actions);
+  const suggests = coverage().next?.x != null;
+  const situation = { active, kind: recording?.kind, kept, byRoom, mapped, editable, suggests };
+  render($("#actions"), situation, actions);
   $("#modes").hidden = !mapped;
   render($("#modes"), mode(), (now) => segments(MODES, now, switchTo));
 }

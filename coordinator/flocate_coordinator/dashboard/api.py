@@ -48,7 +48,7 @@ def routes(home: SiteHome, state: SiteState, fixes: Fixes) -> Routes:
             "name": home.settings.name,
             "now": now,
             "revision": state.committed().revision,
-            "site_revision": str(hash(state.site())),
+            "site_revision": state.site_revision(),
             # Named one by one, since an invite also holds its secret.
             "invites": [
                 {"name": one.name, "left": one.count - one.used, "expires": one.expires}

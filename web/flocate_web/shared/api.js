@@ -32,16 +32,12 @@ export function poll(step, report, milliseconds) {
   let timer;
   let queue = Promise.resolve();
   async function once() {
-    try {
-      await step();
-      report(null);
-    } catch (error) {
-      report(error.message);
-    }
+    const problem = await step().then(() => null, (error) => error.message);
     clearTimeout(timer);
     if (!document.hidden) timer = setTimeout(now, milliseconds);
+    report(problem);
   }
-  const now = () => (queue = queue.then(once));
+  const now = () => (queue = queue.then(once, once));
   document.addEventListener("visibilitychange", now);
   now();
   return now;

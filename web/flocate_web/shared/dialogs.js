@@ -14,7 +14,7 @@ export function toast(text, kind = "plain") {
 
 // Whatever a tap started and could not finish is told to the user, in this one place.
 addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
+  if (event.reason.constructor === Error) event.preventDefault(); // anything else is a bug
   toast(event.reason.message, "failure");
 });
 

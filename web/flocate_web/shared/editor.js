@@ -114,9 +114,13 @@ export class Editor {
       );
     }
     const placed = plan || scans > 0 || rooms.length > 0;
-    const hint = plan ? "Draw rooms to get their names in fixes." : "PNG, JPEG, PDF, or a ROS map with its YAML.";
+    const hints = [
+      !plan && "A plan can be a PNG, a JPEG or a PDF, or a ROS map with its YAML file.",
+      plan && !rooms.length && "Draw rooms to get their names in fixes.",
+      rooms.length > 0 && "Tap a room to rename or delete it.",
+    ];
     return [
-      el("p.hint", rooms.length ? "Tap a room to rename or delete it." : hint),
+      el("p.hint", hints.find(Boolean)),
       el(
         "div.tools",
         tool(plan ? "New plan" : "Upload a plan", "upload", edits.upload, plan ? "tool" : "primary"),

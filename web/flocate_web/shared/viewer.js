@@ -76,6 +76,11 @@ export class Viewer {
     return [(x - this.left) * this.scale, (this.top - y) * this.scale];
   }
 
+  inView(position) {
+    const [x, y] = this.toScreen(position);
+    return x >= 0 && y >= 0 && x <= this.width && y <= this.height;
+  }
+
   colour(name) {
     return this.style.getPropertyValue(`--${name}`);
   }
