@@ -1,6 +1,7 @@
 """The site's life: look for new surveys, run the recipe on them, and release what is no worse."""
 
 import logging
+import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -74,8 +75,13 @@ class Coordinator:
             self._poll_if_due()
             try:
                 self.train()
-            except FlocateError as error:
-                log.error("No model was made: %s", error)
+            except (OSError, sqlite3.Error):
+                raise  # the run is sound, and resumes after a restart
+            except Exception as error:  # trying again would only fail again: wait for new surveys
+                outcome = f"No model was made: {error}"
+                log.error(outcome, exc_info=not isinstance(error, FlocateError))
+                if run := self._state.get(Run):
+                    self._finish(replace(run, outcome=outcome))
             self.fleet.progress("", 0, 0)
             self.board.pause()
 
@@ -150,15 +156,11 @@ class Coordinator:
 
         fleet = journal.JournalledFleet(self.fleet, state, before_asking)
         statistics, site, replayed = state.statistics(), state.site(), run.candidates
-        try:
-            candidates = self._recipe.run(fleet, statistics, site, run.seed, run.previous)
-            for number, candidate in enumerate(candidates, 1):
-                if number > replayed:
-                    check()
-                    run = self._judge(run, candidate, statistics.scans, site)
-        except FlocateError as error:
-            self._finish(replace(run, outcome=f"No model was made: {error}"))
-            raise
+        candidates = self._recipe.run(fleet, statistics, site, run.seed, run.previous)
+        for number, candidate in enumerate(candidates, 1):
+            if number > replayed:
+                check()
+                run = self._judge(run, candidate, statistics.scans, site)
         self._finish(run)
 
     def _judge(self, run: Run, candidate: Candidate, scans: int, site: Site) -> Run:
@@ -167,7 +169,6 @@ class Coordinator:
             outcome = "The last candidate scored worse on held-back places, and was not released."
             run = replace(run, outcome=outcome)
             self._state.put(run)
-            log.info(outcome)
         else:
             run = replace(run, must_release=False)
             release, files = releasing.prepare(
@@ -180,6 +181,7 @@ class Coordinator:
                 self._state.put(run)
             self.board.courier.refresh()
             self.board.courier.work(self._port.now())
+            log.info("Release %d: %s, from %d scans.", release.number, release.stage, scans)
         self.on_candidate(candidate, release)
         return run
 

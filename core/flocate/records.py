@@ -1,8 +1,10 @@
 """Dataclasses to and from plain data, strictly: a wrong type or an unknown key is refused."""
 
+import math
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from types import GenericAlias
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import cattrs
 import numpy as np
@@ -30,7 +32,7 @@ class _WrongTypeError(TypeError):
 def _exactly(value: Any, wanted: type) -> Any:
     if wanted is float and type(value) is int:
         return float(value)
-    if type(value) is not wanted:
+    if type(value) is not wanted or (wanted is float and not math.isfinite(value)):
         raise _WrongTypeError(f"expected {_WANTED[wanted]}")
     return value
 
@@ -40,6 +42,10 @@ def _describe(error: BaseException, wanted: type | None) -> str:
         return f"unknown key {', '.join(sorted(map(repr, error.extra_fields)))}"
     if isinstance(error, _WrongTypeError | FlocateError):
         return str(error)
+    if get_origin(wanted) is Literal:
+        return f"expected one of {', '.join(map(str, get_args(wanted)))}"
+    if isinstance(error, AttributeError | TypeError) and is_dataclass(wanted):
+        return "expected keys with values"
     return format_exception(error, wanted)
 
 

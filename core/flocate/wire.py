@@ -41,9 +41,11 @@ def unpack(packed: bytes | memoryview) -> Any:
 
     def detach(entry: dict[str, Any]) -> Any:
         nonlocal offset
-        if "$" not in entry:
-            return entry
-        dtype, shape = entry["$"]
+        match entry.get("$"):
+            case [str(dtype), list(shape)] if len(entry) == 1:
+                pass
+            case _:
+                return entry
         if len(shape) > 8 or any(type(size) is not int or size < 0 for size in shape):
             raise ValueError("bad shape")
         if dtype != "bytes" and dtype not in _DTYPES:

@@ -150,3 +150,29 @@ def test_a_device_that_lost_its_ledger_is_not_counted_twice(tmp_path):
     site.coordinator.poll()
     assert site.state.statistics() == site.true_sum()
     assert "flocate rebuild" in site.peers["d00"].refusal
+
+
+def test_devices_that_always_decline_do_not_hold_up_the_rest(tmp_path):
+    site = MemorySite(tmp_path, surveys(3))
+    for name in ("x", "y", "z"):
+        site.join(name, [], Consent(epsilon=1.0))
+    site.run(1)
+    site.coordinator.poll()
+    assert site.state.statistics() == site.true_sum()
+
+
+def test_a_liar_cannot_hide_behind_a_large_minimum(tmp_path):
+    site = MemorySite(tmp_path, surveys(6))
+    site.join("liar", [], Consent(min_group=7))
+    site.run(1)
+    lie(site, "liar")
+    site.coordinator.poll()
+    assert site.state.statistics() == site.true_sum()
+
+
+def test_a_demanding_owner_gets_a_large_enough_group(tmp_path):
+    site = MemorySite(tmp_path, surveys(20))
+    site.join("shy", surveys(30)["d29"], Consent(min_group=15))
+    site.run(1)
+    site.coordinator.poll()
+    assert site.state.statistics() == site.true_sum()

@@ -35,13 +35,13 @@ class Delegation:
             outcome = from_plain(wire.unpack(packed or b""), Outcome, "an edge's outcome")
             size = masks.size_of(self.task.question.layout)
             summed = [device for members, _ in outcome.totals for device in members]
-            named = {*summed, *outcome.silent, *outcome.declined, *outcome.bytes_per_second}
+            named = {*summed, *outcome.silent, *outcome.lost, *outcome.declined}
             if named <= set(self.task.ids) and all(len(t) == size for _, t in outcome.totals):
                 self.outcome = outcome
 
     def lose(self, device: str, now: float) -> None:
         if device == self._edge:
-            self.outcome = self.outcome or Outcome()
+            self.outcome = self.outcome or Outcome(lost=[device])
         elif device in self.task.ids:
             self.outbox.append(([self._edge], GONE + device.encode()))
 

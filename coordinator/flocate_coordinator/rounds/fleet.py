@@ -35,6 +35,7 @@ class LiveFleet:
         self.stage: tuple[str, int, int] = ("", 0, 0)
         self.refused = False  # whether a device declined the last question
         self._board, self._roll, self._patience = board, board.roll, patience
+        self._to_ask_again: set[str] = set()
 
     def ready(self) -> list[Entry]:
         return self._roll.ready(self._board.port.now())
@@ -48,17 +49,15 @@ class LiveFleet:
     def ask(
         self, question: Question, names: Sequence[str] | None = None, group_size: int = GROUP_SIZE
     ) -> list[Total]:
-        wanted = None if names is None else set(names)
-        entries = [e for e in self.ready() if wanted is None or e.enrolled.name in wanted]
-        if group_size == 1:  # unmasked answers stand alone, so they can share a task
-            willing = [entry for entry in entries if groups.min_group(entry) == 1]
-            planned = [(group, 1) for group in groups.divide(willing, GROUP_SIZE)]
-        else:
-            arrange = groups.scatter if any(e.strikes for e in entries) else groups.divide
-            arranged = arrange(entries, min(group_size, GROUP_SIZE))
-            planned = [(group, groups.threshold(group)) for group in arranged]
+        """A group that fails is asked again at once, without those who failed it."""
+        wanted = {e.enrolled.id for e in self.ready() if names is None or e.enrolled.name in names}
+        totals: list[Total] = []
         self.refused = False
-        return self._run(self._tasks(question, planned), masks.size_of(question.layout))
+        while entries := [entry for entry in self.ready() if entry.enrolled.id in wanted]:
+            self._to_ask_again = wanted = set()
+            tasks = self._tasks(question, _plan(entries, group_size))
+            totals += self._run(tasks, masks.size_of(question.layout))
+        return totals
 
     def resume(self, closing: Closing) -> list[Total]:
         task = messages.decode(closing.signed_task, self._board.identity.public)
@@ -117,6 +116,9 @@ class LiveFleet:
 
     def _settle(self, task: Task, outcome: Outcome) -> Iterator[Total]:
         entries, port, kind = self._roll.entries, self._board.port, task.question.kind
+        absent = {*outcome.silent, *outcome.lost, *outcome.declined}
+        if absent and not outcome.totals:
+            self._to_ask_again |= set(task.ids) - absent
         for device in entries.keys() & outcome.silent:
             self._roll.missed(entries[device], port.now())
             port.send([device], messages.CALL)
@@ -146,3 +148,13 @@ class LiveFleet:
         )
         if culprit := self._roll.strike(strikes, kind, self._board.port.now()):
             log.warning("%r is left out for an hour: it spoils totals", culprit.enrolled.name)
+
+
+def _plan(entries: list[Entry], group_size: int) -> list[tuple[list[Entry], int]]:
+    """Groups, each with its threshold."""
+    if group_size == 1:  # unmasked answers stand alone, so they can share a task
+        willing = [entry for entry in entries if groups.min_group(entry) == 1]
+        return [(group, 1) for group in groups.divide(willing, GROUP_SIZE)]
+    suspect = any(entry.strikes for entry in entries)
+    arranged = groups.scatter(entries) if suspect else groups.divide(entries, group_size)
+    return [(group, groups.threshold(group)) for group in arranged]

@@ -2,7 +2,10 @@
 
 import math
 import random
+from itertools import pairwise
+from statistics import median_high
 
+from flocate.protocol.fleet import GROUP_SIZE
 from flocate_coordinator.rounds.roll import Entry
 
 
@@ -16,28 +19,24 @@ def threshold(group: list[Entry]) -> int:
 
 
 def divide(entries: list[Entry], size: int) -> list[list[Entry]]:
-    """Even groups of up to `size`, leaving out those who ask for larger ones.
+    """Even groups of up to `size`, or larger if an owner's minimum needs it.
 
-    The same devices get the same groups, since totals of shifting groups could be subtracted.
+    Those who ask for more than can be had are left out. The same devices get the same groups,
+    since totals of shifting groups could be subtracted from one another.
     """
-    while entries:
-        count = math.ceil(len(entries) / size)
-        cuts = [len(entries) * i // count for i in range(count + 1)]
-        groups = [entries[cuts[i] : cuts[i + 1]] for i in range(count)]
-        content = [entry for group in groups for entry in group if min_group(entry) <= len(group)]
-        if len(content) == len(entries):
-            return groups
-        if len(entries) > size:  # even groups can be too small where full ones are not
-            rest = len(entries) % size
-            if rest and all(min_group(entry) <= size for entry in entries):
-                return divide(entries[:-rest], size) + divide(entries[-rest:], size)
-        entries = content
-    return []
+    entries = [entry for entry in entries if min_group(entry) <= min(len(entries), GROUP_SIZE)]
+    if not entries:
+        return []
+    count = min(math.ceil(len(entries) / size), len(entries) // max(map(min_group, entries)))
+    if count == 0:
+        return divide(entries, size)
+    cuts = [len(entries) * i // count for i in range(count + 1)]
+    return [entries[start:end] for start, end in pairwise(cuts)]
 
 
-def scatter(entries: list[Entry], size: int) -> list[list[Entry]]:
-    """The smallest groups allowed, at random, to find out who is spoiling totals."""
-    placed = [entry for group in divide(entries, size) for entry in group]
-    random.shuffle(placed)
-    smallest = max(map(min_group, placed), default=1)
-    return [placed[i : i + smallest] for i in range(0, len(placed) - smallest + 1, smallest)]
+def scatter(entries: list[Entry]) -> list[list[Entry]]:
+    """The smallest groups that most owners allow, at random, to find who is spoiling totals."""
+    size = median_high(map(min_group, entries))
+    willing = [entry for entry in entries if min_group(entry) <= min(size, GROUP_SIZE)]
+    random.shuffle(willing)
+    return [willing[start : start + size] for start in range(0, len(willing) - size + 1, size)]

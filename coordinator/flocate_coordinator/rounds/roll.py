@@ -92,7 +92,7 @@ class Roll:
             entry.benched_until = now + min(seconds, LONGEST_BENCH_SECONDS)
 
     def strike(self, before: dict[str, int], kind: str, now: float) -> Entry | None:
-        """Count a bad total against its members, and bar one that has been in more than the rest."""
+        """Count a bad total against its members, and bar one that has outdone the rest."""
         members = [self.entries[device] for device in before if device in self.entries]
         for entry in members:
             entry.strikes[kind], entry.struck = before[entry.enrolled.id] + 1, now

@@ -48,6 +48,7 @@ class Outcome:
 
     totals: list[tuple[list[str], bytes]] = field(default_factory=list)  # members, encoded vector
     silent: list[str] = field(default_factory=list)  # missed a deadline
+    lost: list[str] = field(default_factory=list)  # left, restarted, or sent nonsense
     declined: dict[str, str] = field(default_factory=dict)
     bytes_per_second: dict[str, float] = field(default_factory=dict)
 
@@ -98,12 +99,15 @@ class Summer:
                 size = shamir.SECRET_BYTES * len(self._keys)
                 if shares := self._unseal(seat, message.sealed, b"reveal", size):
                     self._got[seat] = shares
+        if seat not in self._got and sender not in self._ending.declined:
+            self._ending.lost.append(sender)
         self._advance(now)
 
     def lose(self, device: str, now: float) -> None:
         """The device has gone or restarted: wait for it no longer."""
         if (seat := self._awaited_seat(device)) is not None:
             del self._awaited[seat]
+            self._ending.lost.append(device)
             self._advance(now)
 
     def remind(self, device: str) -> None:
