@@ -15,13 +15,14 @@ LINE = b'{"rss":{"a":-50}}\n'
         (b"", LINE * 100_000, 21, "over 2,000,000 lines"),
         (b"room,ap1\n", b"a,-50\n" * 100_000, 21, "over 2,000,000 lines"),
         (b"", b"\n" * 1_000_000, 21, "over 20,000,000 lines"),
-        (b'{"rss":', b" " * 1_000_000, 50, "line 1: a line is over 1 MiB"),
+        (b'{"rss":', b" " * 1_000_000, 50, "a line is over 1 MiB"),
+        (LINE, b" " * 1_500_000 + b"\n", 1, "line 2: a line is over 1 MiB"),
         (b'{"rss":{},"more":', b"[" * 100_000, 1, "nests over 32 deep"),
         (b"", b"a," * 60_000, 1, "over 50,000 columns"),
         (b'room,ap1\n"', b"a\n" * 100_000, 1, "quote"),
         (b'{"rss":{},"room":"', b"a" * 1000 + b'"}', 1, "over 200 characters"),
     ],
-    ids=["log", "table", "blank", "line", "nesting", "columns", "quote", "text"],
+    ids=["log", "table", "blank", "endless", "line", "nesting", "columns", "quote", "text"],
 )
 def test_past_a_limit_refusal_takes_little_memory(refusal, start, piece, repeats, words):
     content = gzip.compress(start) + gzip.compress(piece) * repeats

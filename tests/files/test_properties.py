@@ -138,6 +138,13 @@ def test_damaged_yaml_gives_a_record_or_an_error():
     assert {type(outcome(load, data)) for data in mutations([sample], 2)} == {Record, type(None)}
 
 
+@given(st.sampled_from([*Record.__dataclass_fields__, "other"]), plain)
+def test_a_record_holds_what_it_was_given_or_is_refused(key, value):
+    if record := outcome(records.from_plain, {key: value}, Record, "test"):
+        kept = json.loads(json.dumps(getattr(record, key)))
+        assert kept == (float(value) if key == "rate" else value)
+
+
 @given(plain, st.binary(), arrays.arrays(st.sampled_from(["u1", "<i8", "?"]), (2, 3)))
 def test_packed_data_unpacks_unchanged(data, blob, array):
     unpacked = wire.unpack(wire.pack([data, blob, array.T]))

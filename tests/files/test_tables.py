@@ -150,8 +150,8 @@ def test_what_is_left_out_is_said(read):
 
 
 def test_access_points_may_have_any_name(read):
-    scans = read("room,count,Home Net,beacon-a\nlab,1,-50,\nlab,100,,-60\nlab,3,-51,-61\n")
-    assert [scan.rss for scan in scans[:2]] == [{"Home Net": -50}, {"beacon-a": -60}]
+    scans = read("room,count,Home Net,north\nlab,1,-50,\nlab,100,,-60\nlab,3,-51,-61\n")
+    assert [scan.rss for scan in scans[:2]] == [{"Home Net": -50}, {"north": -60}]
 
 
 def test_numbered_scans_may_have_a_time_for_each_reading(read):
@@ -179,6 +179,7 @@ def test_numbered_scans_may_have_a_time_for_each_reading(read):
         (CLEAN.replace("x,y", "x (px),y (px)"), "Convert them to metres"),
         (CLEAN.replace(B, A.upper()), "two columns"),
         (dated("yesterday", "1"), "time 'yesterday'"),
+        ("room,Sender,Pegel\na,p,-50\n", "--column HEADING=ap"),
         ("room,x,y\na,1,2\n", "no column holds signals"),
         ("room,bssid,rssi\na,p,-50\na,q,-60\na,p,-51\n", "heard twice"),
         ("room,bssid,rssi\na,p,-50\n,q,-60\n", "Fill its labels down"),
@@ -192,7 +193,7 @@ def test_a_broken_table_is_refused_with_the_cause(refusal, content, words):
     assert words in refusal(content)
 
 
-@pytest.mark.parametrize("unheard", ["100", "", "0", "NaN"])
+@pytest.mark.parametrize("unheard", ["100", "", "0", "NaN", "-200"])
 @pytest.mark.parametrize("labels_before", [0, 1, 3])
 def test_many_sparse_columns_read_as_few_do(read, unheard, labels_before):
     rng, aps = random.Random(1), [f"ap{i}" for i in range(40)]
@@ -206,18 +207,18 @@ def test_many_sparse_columns_read_as_few_do(read, unheard, labels_before):
 
     rows = [line([s.x, s.y, s.floor], [s.rss.get(ap, unheard) for ap in aps]) for s in scans]
     rows[7] = rows[7].replace(f",{unheard},", ",n/a,", 1)
-    assert read(line(["x", "y", "floor"], aps) + "".join(rows)) == scans
+    assert read(line(["x", "y", "floor"], aps) + "".join(rows), not_heard=(-200,)) == scans
 
 
-def test_ujis_placeholders_and_corridors_are_no_rooms_or_devices(read):
-    inside, outside, placeholders = read(
+def test_ujis_placeholders_are_no_rooms_or_devices(read):
+    table = (
         "wap001,LONGITUDE,LATITUDE,FLOOR,BUILDINGID,SPACEID,RELATIVEPOSITION,USERID,PHONEID\n"
         "-50,-7541.26,4864920.77,2,0,106,1,2,23\n"
-        "-50,-7541.26,4864920.77,2,0,106,2,2,23\n"
         "-50,-7541.26,4864920.77,0,0.0,0,0,0,0\n"
     )
-    assert inside == Scan({"WAP001": -50}, "0", 2, -7541.26, 4864920.77, "106", None, "2", "23")
-    assert outside.room is None
+    surveyed, placeholders = read(table)
+    assert surveyed == Scan({"WAP001": -50}, "0", 2, -7541.26, 4864920.77, None, None, "2", "23")
+    assert [scan.room for scan in read(table, columns=(("spaceid", "room"),))] == ["106", None]
     assert placeholders == Scan({"WAP001": -50}, "0", 0, -7541.26, 4864920.77, device_type="0")
 
 

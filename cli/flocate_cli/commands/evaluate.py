@@ -9,6 +9,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from operator import attrgetter
 from pathlib import Path
 
 from flocate.errors import FlocateError
@@ -62,7 +63,8 @@ def run(args: argparse.Namespace) -> None:
 
     total, unlabelled = measure(scans, fixes), len(found) - len(scans)
     levels = measure_by(lambda scan: (scan.building, scan.floor), scans, fixes)
-    devices = measure_by(lambda scan: scan.device or scan.device_type, scans, fixes)
+    kind = "device" if any(scan.device for scan in scans) else "device_type"
+    devices = measure_by(attrgetter(kind), scans, fixes)
     by_level = sorted(levels.items(), key=lambda row: level_order(row[0]))
     by_device = sorted(devices.items(), key=lambda row: (len(row[0] or ""), row[0] or ""))
     written = _plot(scans, fixes, args) if total.mean is not None else []
@@ -71,14 +73,14 @@ def run(args: argparse.Namespace) -> None:
         report = asdict(total) | {
             "unlabelled": unlabelled,
             "by_floor": [{"building": b, "floor": f} | asdict(row) for (b, f), row in by_level],
-            "by_device": [{"device": name} | asdict(row) for name, row in by_device],
+            "by_device": [{"device": None, kind: name} | asdict(row) for name, row in by_device],
             "plots": [str(path) for path in written],
         }
         print(json.dumps(report, indent=2))
         return
     sections = [
         [(level_name(*level), row) for level, row in by_level],
-        [(f"device {name}" if name else "no device given", row) for name, row in by_device],
+        [(f"{kind.replace('_', ' ')} {name or 'not given'}", row) for name, row in by_device],
     ]
     print(_table(total, [rows for rows in sections if len(rows) > 1]), end="\n\n")
     if total.unplaced and total.mean is not None:

@@ -9,13 +9,13 @@ from flocate.scans.names import bssid
 # Headings are compared in lower case, without spaces or punctuation. Where two columns could hold
 # the same thing, the one named earlier here does.
 _SPELLINGS = {
-    "x": "x xm posx positionx xpos xposition coordx xcoord xcoordinate locx ecoord easting east "
+    "x": "x xm posx positionx xpos xposition coordx xcoord xcoordinate locx ecoord easting "
     "longitude lon lng long",
-    "y": "y ym posy positiony ypos yposition coordy ycoord ycoordinate locy ncoord northing north "
+    "y": "y ym posy positiony ypos yposition coordy ycoord ycoordinate locy ncoord northing "
     "latitude lat",
     "floor": "floor floorid floornumber floorno floorlevel storey story level",
     "building": "building buildingid buildingname bldg",
-    "room": "room roomname roomid roomlabel spaceid location locationname zone space label",
+    "room": "room roomname roomid roomlabel location locationname zone space label",
     "device": "device userid user surveyor username deviceid devicename",
     "device_type": "devicetype phoneid phone devicemodel phonemodel model",
     "time": "time timestamp datetime unixtime epoch ts",
@@ -23,14 +23,14 @@ _SPELLINGS = {
     "walk": "walk walkid visit",
     "freq": "freq frequency freqmhz frequencymhz",
     "bands": "bands",
-    "inside": "relativeposition",
     # A long table has these, and a wide one has a "signal" column for each access point.
     "ap": "bssid mac macaddress ap apid apname apmac accesspoint wap beacon address",
     "signal": "rssi rss signal signalstrength signallevel dbm rssidbm rssdbm signaldbm strength "
     "quality",
     "ssid": "ssid essid",
     "scan": "scan scanid scanno scannumber scanindex fingerprint fingerprintid sample sampleid",
-    "ignore": "sceneid sampletimes id index unnamed0",
+    # UJIIndoorLoc's space is only the nearest room: most of its scans are from the corridor.
+    "ignore": "spaceid relativeposition sceneid sampletimes id index unnamed0",
 }
 _RANKS = {
     spelling: (role, rank)

@@ -18,7 +18,7 @@ MAX_LINE = 1 << 20  # characters
 MAX_SCANS = 2_000_000  # lines, where each is a scan
 MAX_READINGS = 20_000_000  # lines, where each is a reading
 
-_CHUNK = 1 << 20
+_TOO_LONG = f"a line is over {MAX_LINE >> 20} MiB long. Put one scan on each."
 _TOO_LARGE = f"the file holds over {MAX_BYTES >> 30} GiB. Split it into smaller ones."
 
 
@@ -38,7 +38,7 @@ class Lines:
         if not line:
             raise StopIteration
         if len(line) > MAX_LINE:
-            raise FlocateError(f"a line is over {MAX_LINE >> 20} MiB long. Put one scan on each.")
+            raise FlocateError(_TOO_LONG)
         return line.lstrip("\ufeff")  # left by joining files
 
     def rewind(self, after: int = 0) -> None:
@@ -115,7 +115,10 @@ def _count_lines(file: IO[bytes]) -> int:
     """A pass that keeps nothing, so that a file past the limits is refused before it is parsed."""
     count = 0
     for chunk in _chunks(file):
-        count += chunk.count(b"\n") or chunk.count(b"\r")
+        ends = chunk.count(b"\n") or chunk.count(b"\r")
+        if not ends and len(chunk) == MAX_LINE:
+            raise FlocateError(_TOO_LONG)
+        count += ends
         if count > MAX_READINGS:
             break
     file.seek(0)
@@ -124,7 +127,7 @@ def _count_lines(file: IO[bytes]) -> int:
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     size = 0
-    while chunk := file.read(_CHUNK):
+    while chunk := file.read(MAX_LINE):
         size += len(chunk)
         if size > MAX_BYTES:
             raise FlocateError(_TOO_LARGE)

@@ -27,7 +27,7 @@ _METRES_IN = {"cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048, "km": 1000.
 _METRES = ("", "m", "metre", "metres", "meter", "meters")
 _UNITS = {"dbm", "db", "deg", "degrees", "px", *_METRES[1:], *_METRES_IN}
 _TEXT_ROLES = ("building", "room", "device", "device_type", "walk")
-_VALUE_ROLES = ("x", "y", "floor", "time", "date", "freq", "bands", "inside")
+_VALUE_ROLES = ("x", "y", "floor", "time", "date", "freq", "bands")
 _LONG_ROLES = ("ap", "signal", "ssid", "scan")
 
 
@@ -103,9 +103,6 @@ class Table:
         labels: dict[str, Any] = {role: row[column] for role, column in self._values}
         for role, column, text in self._texts:
             labels[role] = text[row[column]]
-        # UJIIndoorLoc names the nearest room even for a scan taken in the corridor outside it.
-        if labels.get("inside", "").strip()[:1] == "2":
-            labels["room"] = None
         if not is_missing(date := labels.get("date", "")):
             time = labels.get("time", "").strip()
             if re.match(r"\d\d?:", time) or not time:

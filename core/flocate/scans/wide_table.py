@@ -12,6 +12,8 @@ from flocate.scans.lines import MAX_SCANS
 from flocate.scans.table import Table
 from flocate.scans.values import shown
 
+_NAME_THEM = "give --column HEADING=ap --column HEADING=signal"
+
 
 def read(table: Table, builder: Builder) -> None:
     table.lines.allow(MAX_SCANS)
@@ -21,7 +23,12 @@ def read(table: Table, builder: Builder) -> None:
             builder.add(found[0], table.labels(found[1]))
         elif row := table.row(line):
             builder.add(signals.of_row(row), table.labels(row))
-    signals.drop_other_columns()
+    aps = signals.drop_other_columns()
+    if len(aps) == 1 and table.ignored and table.headings[aps[0]].role == "unknown":
+        raise FlocateError(
+            f"only {shown(table.headings[aps[0]].text)} holds signals. If each row is one reading, "
+            f"{_NAME_THEM}; if not, give --column HEADING=ignore for {table.ignored_columns()}."
+        )
 
 
 class _Signals:
@@ -37,9 +44,7 @@ class _Signals:
         self._start, self._end = min(self._names), max(self._names) + 1
         self._block = list(self._names.values())
         self._filler: str | None = None  # the delimiter and the usual "not heard", once seen
-        self._split_at_readings = re.compile(
-            "{0}(-[^{0}]*)".format(re.escape(table.delimiter))
-        ).split
+        self._reading = re.compile("")
 
     def of_row(self, row: list[str]) -> dict[str, float]:
         rss, known = {}, self._builder.signals
@@ -53,6 +58,8 @@ class _Signals:
                 rss[name] = dbm
             elif self._filler is None and len(self._block) == self._end - self._start:
                 self._filler = self._table.delimiter + row[column]
+                mark, unheard = re.escape(self._table.delimiter), re.escape(row[column])
+                self._reading = re.compile(f"{mark}(-[^{mark}]*)(?![^{mark}])(?<!{mark}{unheard})")
         return rss
 
     def of_sparse_line(self, line: str) -> tuple[dict[str, float], list[str]] | None:
@@ -66,7 +73,7 @@ class _Signals:
         mark, after = self._table.delimiter, len(self._table.headings) - self._end
         *head, rest = line.rstrip("\n").split(mark, self._start)
         block, *tail = rest.rsplit(mark, after)
-        pieces = self._split_at_readings(mark + block)
+        pieces = self._reading.split(mark + block)
         gaps, heard = pieces[::2], pieces[1::2]
         if not heard or (len(head), len(tail)) != (self._start, after):
             return None
@@ -83,8 +90,8 @@ class _Signals:
         rss = dict(zip([block_names[i + end // step] for i, end in ends], signals, strict=True))
         return cast(dict[str, float], rss), head + block_names + tail
 
-    def drop_other_columns(self) -> None:
-        """A column of mostly signals has a mistake in it; any other was no access point's."""
+    def drop_other_columns(self) -> list[int]:
+        """Returns the columns kept. One of mostly signals has a mistake in it, and is refused."""
         scans = self._builder.scans
         heard = Counter(chain.from_iterable(scan.rss for scan in scans if self._strays))
         for column, strays in self._strays.items():
@@ -97,6 +104,7 @@ class _Signals:
             for scan in scans:
                 for name in others & scan.rss.keys():
                     del cast(dict[str, float], scan.rss)[name]
+        return [column for column in self._names if column not in self._strays]
 
     def _stray(self, column: int, error: FlocateError) -> None:
         heading = self._table.headings[column]
@@ -126,7 +134,7 @@ def _names_by_column(table: Table, builder: Builder) -> dict[int, str]:
                 raise FlocateError(f"two columns are headed {shown(name)}. Merge or rename them.")
     if not columns:
         raise FlocateError(
-            "no column holds signals. Head one with each access point's name, or say which two "
-            "hold the readings: --column HEADING=ap --column HEADING=signal."
+            "no column holds signals. Head one with each access point's name; or, if each row "
+            f"is one reading, {_NAME_THEM}."
         )
     return {column: name for name, column in columns.items()}
