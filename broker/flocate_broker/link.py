@@ -76,6 +76,8 @@ class Link:
         self._outbox_bytes = 0
         self._lock = threading.Lock()
         self._refusal: str | None = None
+        self._failures = 0
+        self._last_good: Address | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"link {client_id}", daemon=True)
 
@@ -126,27 +128,30 @@ class Link:
             self._ringer.send(b"!")
 
     def _run(self) -> None:
-        failures, last_good = 0, None
         with self._bell, self._ringer:
             while not self._closing.is_set():
-                problems = []
-                for address in dialling.candidates(self._endpoint, last_good):
-                    began = time.monotonic()
-                    was_connected, cause = self._visit(address)
-                    if self._closing.is_set():
-                        return
-                    problems.append(f"the broker at {address} {cause}")
-                    if was_connected or self._refusal:
-                        last_good, problems = address, problems[-1:]
-                        if was_connected and time.monotonic() - began > STEADY_SECONDS:
-                            failures = 0
-                    self.problem = problems[0]
-                    if was_connected or (self._refusal and self._endpoint.site_public):
-                        break
-                self.refused = self._refusal is not None
-                _log.log(logging.DEBUG if failures else logging.INFO, "%s", self.problem)
-                self._closing.wait(dialling.pause(failures))
-                failures += 1
+                self._try_each_address()
+                self._closing.wait(dialling.pause(self._failures))
+                self._failures += 1
+
+    def _try_each_address(self) -> None:
+        for number, address in enumerate(dialling.candidates(self._endpoint, self._last_good)):
+            began = time.monotonic()
+            was_connected, cause = self._visit(address)
+            if self._closing.is_set():
+                return
+            problem = f"the broker at {address} {cause}"
+            # The likeliest address speaks for all, unless another had more to say.
+            if (number == 0 or was_connected or self._refusal) and problem != self.problem:
+                self.problem, self.refused = problem, self._refusal is not None
+                _log.info("%s", problem)
+            if was_connected and time.monotonic() - began > STEADY_SECONDS:
+                self._failures = 0
+            if was_connected or self._refusal:
+                self._last_good = address
+                # A cluster's other nodes may be in better shape; a site's own broker is one.
+                if was_connected or self._endpoint.site_public:
+                    return
 
     def _visit(self, address: Address) -> tuple[bool, str]:
         """One connection, from dialling to its end: whether it got through, and why it ended."""
@@ -160,6 +165,8 @@ class Link:
             return False, self._refusal or "did not accept the connection"
         except OSError as error:
             return self.connected, dialling.describe(error)
+        except Exception as error:  # whatever a broker makes paho raise, the link goes on
+            return self.connected, f"could not be spoken to ({error})"
         finally:
             with self._lock:
                 self.connected = False
@@ -231,7 +238,8 @@ class Link:
 
     def _greeted(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
         if reason in ("Not authorized", "Bad user name or password"):
-            self._refusal = "refused this login"
+            hint = "; if it was revoked, join with a new invite" * bool(self._endpoint.site_public)
+            self._refusal = f"refused this login{hint}"
         elif reason.is_failure:
             return  # paho hangs up
         elif self._subscriptions:
@@ -248,6 +256,8 @@ class Link:
             self._ready()
 
     def _ready(self) -> None:
+        if self.problem:
+            _log.info("connected to the broker")
         self.problem, self.refused, self.connected = None, False, True
         if self._on_connect:
             self._call(self._on_connect)

@@ -13,6 +13,7 @@ from flocate.invitation import Answer, Invitation, Request
 from flocate.protocol.consent import Consent
 from flocate.protocol.identity import Identity, id_of
 from flocate.storage import write_whole
+from flocate.text import printable
 from flocate_agent.federation.membership import Membership
 from flocate_broker.link import Endpoint, Link
 from flocate_broker.topics import Topics
@@ -50,18 +51,18 @@ def join(
         )
     answer = _ask(endpoint, invitation, identity, patience, stop or threading.Event())
     if answer.refusal:
-        raise FlocateError(f"{answer.refusal}. Ask the site's operator for a new one.")
+        raise FlocateError(f"{printable(answer.refusal)}. Ask the site's operator for a new one.")
     if invitation.own_broker:
         password = invites.member_password(identity, invitation.site_public)
         endpoint = replace(endpoint, username=identity.id, password=password)
     membership = Membership(
-        answer.name,
+        printable(answer.name),
         identity,
         invitation.site_public,
         endpoint,
         consent,
         invitation.role,
-        invitation.site,
+        printable(invitation.site),
     )
     membership.save(folder)
     return membership

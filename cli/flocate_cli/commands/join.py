@@ -167,7 +167,7 @@ def _disclosure(consent: Consent) -> str:
     if consent.min_group > 1 and not consent.download_only:
         lines.append(
             f"If the site has fewer than {consent.min_group} devices and you trust whoever runs "
-            "it: `flocate join --trust-coordinator`."
+            "it, run:\n    flocate join --trust-coordinator"
         )
     lines.append("You can change this at any time, with no new invite: `flocate join --help`.")
     return "\n".join(lines)
