@@ -77,6 +77,8 @@ def from_plain(data: Any, kind: type[T], source: str) -> T:
     try:
         return _converter.structure(data, kind)
     except Exception as error:
+        if is_dataclass(kind) and not isinstance(data, dict):
+            raise FlocateError(f"{source}: expected keys with values. Correct it.") from None
         cause = cattrs.transform_error(error, format_exception=_describe)[0]
         where = cause.replace(" @ $.", " at ").removesuffix(" @ $")
         raise FlocateError(f"{source}: {where}. Correct it and try again.") from None
