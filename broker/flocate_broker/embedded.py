@@ -18,7 +18,8 @@ class EmbeddedBroker:
     def __enter__(self) -> "EmbeddedBroker":
         if not find_spec("amqtt"):
             raise FlocateError(
-                "the embedded broker is not installed. Run: pip install 'flocate[coordinator]'"
+                "the embedded broker is not installed. "
+                "Run `pip install '.[coordinator]'` in flocate's checkout."
             )
         self._process = subprocess.Popen(
             [sys.executable, "-m", "flocate_broker.embedded_server"],
