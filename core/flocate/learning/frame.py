@@ -47,6 +47,18 @@ class Frame:
         """(cells, 2): each cell as `labels` gives it."""
         return self.labels(self.cells)[1]
 
+    @cached_property
+    def extent(self) -> float:
+        """The cells' root mean square distance from their layers' centres."""
+        return max(float(np.sqrt((self.spots**2).sum(axis=1).mean())), 1.0)
+
+    @cached_property
+    def by_layer(self) -> tuple[Array, Array]:
+        """(layers, most): each layer's cells, padded with repeats; and which are no padding."""
+        counts = np.bincount(self.cells.layer)[:, None]
+        columns = np.arange(counts.max())
+        return np.cumsum(counts)[:, None] - counts + columns % counts, columns < counts
+
     def labels(self, cells: Cells) -> tuple[Array, Array]:
         """Each spot's layer here (-1 if it has none), and its metres from that layer's centre.
 

@@ -15,8 +15,10 @@ from flocate.learning.frame import Frame
 from flocate.learning.questions import (
     SHARE_UNITS,
     TRAIN_LAYOUT,
+    TRAINING_SHARE,
     Census,
     Lesson,
+    Noise,
     Selection,
     Terms,
     Train,
@@ -25,6 +27,7 @@ from flocate.learning.questions import (
 from flocate.learning.stand_in import StandIn
 from flocate.learning.tuners import Effort
 from flocate.model.radiomap import RadioMap
+from flocate.model.statistics import Statistics
 from flocate.protocol.fleet import Device, Fleet, Total
 
 if TYPE_CHECKING:
@@ -55,11 +58,14 @@ class Training:
         self._heard: list[str] = []
         self._limits: Array | None = None
 
-    def use(self, radio_map: RadioMap, scans: int, held_back: bool, selection: Selection) -> None:
-        """Train on these scans from now on. The map is theirs, and `scans` is their number."""
+    def use(
+        self, radio_map: RadioMap, statistics: Statistics, held_back: bool, selection: Selection
+    ) -> None:
+        """Train on these scans from now on. The map and statistics are theirs, before selection."""
         self._stand_in = StandIn(self._descent, radio_map, self._frame, self._rng)
         self._lesson = Lesson(self._frame.packed, selection, held_back, self._recipe.weighting)
-        self._scans = scans
+        selected = [selection.covers(place) for place in statistics.places]
+        self._scans = max(int(statistics.place_sums[selected, 0].sum()), 1)
         self._census: Array | None = None
 
     def rehearse(self, pace: float = 1.0) -> None:
@@ -108,6 +114,7 @@ class Training:
             recipe.compression,
             limits,
             seed,
+            self._noise(max(len(devices), 1)),
         )
         layout = packer.layout + TRAIN_LAYOUT
         names = [device.name for device in chosen] if self.participants else None
@@ -128,7 +135,15 @@ class Training:
         )
         return sorted(chosen, key=lambda device: device.name)
 
+    def _noise(self, devices: int) -> Noise | None:
+        if not (privacy := self._recipe.privacy):
+            return None
+        spend = privacy.allowance * TRAINING_SHARE / self._recipe.rounds
+        return Noise(spend, 1 / devices, max(self._scans // devices, 1))
+
     def _take_census(self) -> Array:
+        if self._recipe.privacy:  # devices then count alike
+            return np.zeros(0, np.int64)
         words = parts.build("weighting", self._recipe.weighting).words(self._frame)
         census = np.zeros(words, np.int64)
         for total in self._fleet.ask(question(Census(self._terms, self._lesson), ((words, 8),))):

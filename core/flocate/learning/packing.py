@@ -56,7 +56,7 @@ class Packing:
         return (codes // 2, 1) if bits == 4 else (codes, bits // 8), (len(self.shapes), 8)
 
     def encode(self, update: Weights, factor: float, sender: str) -> Vector:
-        layers = [u.ravel() * (factor / step) for u, step in zip(update, self._steps, strict=True)]
+        layers = [u.ravel() * (factor / step) for u, step in zip(update, self.steps, strict=True)]
         values = np.concatenate([*layers, np.zeros(self._ends[-1] % 2)], dtype=np.float32)
         if not np.isfinite(values).all():
             raise ValueError("training diverged, so the recipe needs a lower rate")
@@ -73,7 +73,7 @@ class Packing:
             codes = np.column_stack([low, (codes - low) >> 4]).ravel()
         rngs = [generator(self.seed, sender) for sender in senders]
         values = self.compression.decode(codes.astype(np.float32), rngs)
-        layers = zip(np.split(values, self._ends), self.shapes, self._steps, strict=False)
+        layers = zip(np.split(values, self._ends), self.shapes, self.steps, strict=False)
         update = [layer.reshape(shape) * step for layer, shape, step in layers]
         return update, self._checksums(codes) != total[1]
 
@@ -82,7 +82,7 @@ class Packing:
         return np.cumsum([np.prod(shape) for shape in self.shapes])
 
     @property
-    def _steps(self) -> list[float]:
+    def steps(self) -> list[float]:
         return [limit / (2 ** (self.compression.bits - 1) - 1) for limit in self.limits]
 
     def _checksums(self, codes: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from flocate.learning import costs
 from flocate.learning.parts import Part, check
+from flocate.learning.privacy import accountant
 from flocate.model.calibration import TALLY_WORDS
 from flocate.model.statistics import LATTICE_METRES, Place
 from flocate.protocol.consent import Consent
@@ -16,6 +17,7 @@ from flocate.records import to_plain
 Disclosure = Literal["own-update", "device-type", "unlabelled-scans"]
 
 SHARE_UNITS = 2**24  # a share of 1, as a whole number
+TRAINING_SHARE = 0.3  # of a privacy budget, if the recipe has rounds
 AREA_METRES = 16.0  # the side of the squares that held-back error is reported by
 
 # An area's building, floor, column and row; a room without coordinates has its name instead.
@@ -45,11 +47,18 @@ class Privacy:
     delta: float = 1e-5
     per: Literal["scan", "device"] = "scan"
     square: int = 6  # metres; larger squares hold more scans, and so stand out from the noise
+    clip: float = 1.0  # in rounds: the longest that a scan's gradient or a device's update may be
 
     def __post_init__(self) -> None:
         check(0.01 <= self.epsilon <= 100, "epsilon must be from 0.01 to 100")
         check(1e-12 <= self.delta <= 1e-3, "delta must be from 1e-12 to 1e-3")
+        check(0 < self.clip < 1e6, "clip must be above 0")
         check(self.square in range(2, 65, 2), "square must be an even number from 2 to 64")
+
+    @property
+    def allowance(self) -> float:
+        """What may be spent on noisy sums. The other half of δ is for thresholds."""
+        return accountant.allowance(self.epsilon, self.delta / 2)
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,13 @@ class Selection:
             "unlabelled-scans": self.teacher,
         }
         return {disclosure for disclosure, value in needs.items() if value is not None}
+
+    def covers(self, place: Place) -> bool:
+        recent = self.since is None or (place.month or 0) >= self.since
+        return recent and self.device_type in (None, place.device_type)
+
+
+EVERY_SCAN = Selection()
 
 
 @dataclass(frozen=True)
@@ -117,6 +133,18 @@ class Work:
         return steps, batch
 
 
+@dataclass(frozen=True)
+class Noise:
+    """Under privacy, nothing in an answer may follow from the scans but the noisy update."""
+
+    spend: float  # see `privacy.accountant`
+    share: float  # every device's
+    scans: int  # what every device is taken to hold
+
+    def __post_init__(self) -> None:
+        check(0 < self.spend < 1e4 and 0 < self.share <= 1 <= self.scans, "the noise is unsound")
+
+
 @dataclass(frozen=True, eq=False)
 class Train:
     """Answered with Packing's layout, then TRAIN_LAYOUT."""
@@ -132,7 +160,7 @@ class Train:
     compression: Part
     limits: list[float]
     seed: int
-    noise: float | None = None  # under privacy: the deviation of the total's noise, in clips
+    noise: Noise | None = None
 
 
 # Share, share times the solver's divisor, scans held, scans processed; then the time histogram.
@@ -149,7 +177,6 @@ class Test:
     rivals: list[bytes]
     areas: list[Area]
     compare_since: int | None  # a month; older places are left out of the comparison
-    noise: float | None = None
 
     @property
     def layout(self) -> Layout:

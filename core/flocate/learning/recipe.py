@@ -8,9 +8,10 @@ from typing import Any
 from flocate import yaml_files
 from flocate.errors import FlocateError
 from flocate.learning import parts
+from flocate.learning.candidate import Candidate
 from flocate.learning.parts import Part, check
 from flocate.learning.questions import Disclosure, Privacy, Terms, Work, least_consent
-from flocate.learning.run import Candidate, Run
+from flocate.learning.run import Run
 from flocate.model.statistics import Statistics
 from flocate.protocol.consent import Consent
 from flocate.protocol.fleet import GROUP_SIZE, Fleet
@@ -54,6 +55,7 @@ class Recipe:
         check(self.stand_in is None or 0 <= self.stand_in <= 1, "stand_in must be from 0 to 1")
         check(self.participants is None or self.participants > 0, "participants must be 1 or more")
         check(1 <= self.group_size <= GROUP_SIZE, f"group_size must be from 1 to {GROUP_SIZE}")
+        check(not (self.privacy and self.refinement), "a private recipe can have no refinement")
         check(
             not self.tuner or bool(self.participants and self.work.passes),
             "a tuner needs `participants` and `work.passes` to start from",
@@ -81,7 +83,7 @@ class Recipe:
         previous: bytes | None = None,
     ) -> Iterator[Candidate]:
         """Better and better models. The same arguments and replies give the same ones."""
-        return Run(self, fleet, statistics, site, seed, previous).candidates()
+        yield from Run(self, fleet, statistics, site, seed, previous).candidates()
 
 
 def names() -> list[str]:
@@ -99,6 +101,10 @@ def load(name_or_path: str | Path = "default", **changes: Any) -> Recipe:
     if hidden := sorted(needed - set(recipe.reveals)):
         raise FlocateError(
             f"{source} does not declare all that it reveals. Add {', '.join(hidden)} to `reveals`."
+        )
+    if recipe.privacy and recipe.rounds and recipe.part("compression").bits < 32:
+        raise FlocateError(
+            f"{source}: noisy updates need long words. Set compression's bits to 32."
         )
     if not (recipe.rounds or recipe.rehearsals or recipe.part("network").fused):
         raise FlocateError(f"{source} trains nothing. Set `rounds` above 0.")

@@ -8,7 +8,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from flocate.learning import marking
-from flocate.learning.questions import AREA_METRES, Area, Selection, Terms, Test, area_of, question
+from flocate.learning.questions import (
+    AREA_METRES,
+    EVERY_SCAN,
+    Area,
+    Selection,
+    Terms,
+    Test,
+    area_of,
+    question,
+)
 from flocate.model.calibration import Calibration, Score
 from flocate.model.statistics import Place, Statistics
 from flocate.protocol.fleet import Fleet, Vector
@@ -86,12 +95,11 @@ class Examiner:
                 break
 
     def examine(
-        self, twin: bytes, rivals: Sequence[bytes] = (), selection: Selection | None = None
+        self, twin: bytes, rivals: Sequence[bytes] = (), selection: Selection = EVERY_SCAN
     ) -> Verdict:
         if not self.areas:
             return Verdict()
-        selection = selection or Selection()
-        since = self._since if selection == Selection() else None
+        since = self._since if selection == EVERY_SCAN else None
         test = Test(self._terms, selection, twin, list(rivals), self.areas, since)
         vectors = []
         for total in self._fleet.ask(question(test, test.layout)):

@@ -20,7 +20,7 @@ class Network(Protocol):
         """The first weights, which may take over what an earlier run learned."""
 
     def gradient(self, weights: Weights, frame: Frame, batch: Batch, clip: float | None) -> Weights:
-        """Of the batch's mean loss. With `clip`, each scan's own gradient is no longer than that."""
+        """Of the batch's mean loss. With `clip`, no scan's own gradient is longer than that."""
 
     def predict(self, weights: Weights, frame: Frame, inputs: Array) -> tuple[Array, Array]:
         """Each scan's layer and position, as in Frame.labels."""

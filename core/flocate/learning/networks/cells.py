@@ -1,7 +1,6 @@
 """flocate's own network: a softmax over cells, taught a Gaussian about each scan's position."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -43,9 +42,10 @@ class Cells:
     def gradient(self, weights: Weights, frame: Frame, batch: Batch, clip: float | None) -> Weights:
         def slope(logits: Array) -> Array:
             chances = perceptron.softmax(logits)
-            cells, spots = (table[batch.layer] for table in _by_layer(frame))
-            apart = (spots - batch.xy[:, :, None]) / (TARGET_PITCHES * frame.pitch)
-            targets = perceptron.softmax(-0.5 * (apart * apart).sum(axis=1))
+            cells, own = (table[batch.layer] for table in frame.by_layer)
+            x, y = (frame.spots[:, i].take(cells) - batch.xy[:, i, None] for i in (0, 1))
+            closeness = (x * x + y * y) / (-2 * (TARGET_PITCHES * frame.pitch) ** 2)
+            targets = perceptron.softmax(np.where(own, closeness, -np.inf))
             scan, column = np.nonzero(targets > 1e-4)
             chances[scan, cells[scan, column]] -= targets[scan, column]
             return chances
@@ -54,7 +54,7 @@ class Cells:
 
     def predict(self, weights: Weights, frame: Frame, inputs: Array) -> tuple[Array, Array]:
         chances = perceptron.softmax(perceptron.forward(weights, inputs)[-1])
-        starts = _by_layer(frame)[0][:, 0]
+        starts = frame.by_layer[0][:, 0]
         layer = np.add.reduceat(chances, starts, axis=1).argmax(axis=1)
         chances *= frame.cells.layer == layer[:, None]
         mean = chances @ frame.spots / chances.sum(axis=1, keepdims=True)
@@ -64,14 +64,3 @@ class Cells:
 
     def model(self, weights: Weights, frame: Frame, radio_map: RadioMap, site: Site) -> Model:
         return Model.build(radio_map, Network(frame.aps, frame.cells, *weights), site=site)
-
-
-@lru_cache(maxsize=2)
-def _by_layer(frame: Frame) -> tuple[Array, Array]:
-    """Each layer's cells (layers, most) and their spots (layers, 2, most), padded with far ones."""
-    most = np.bincount(frame.cells.layer).max()
-    cells = np.zeros((len(frame.cells.layers), most), np.intp)
-    spots = np.full((len(cells), 2, most), -1e9, np.float32)
-    for layer, (_, own) in enumerate(frame.cells.by_layer()):
-        cells[layer, : len(own)], spots[layer, :, : len(own)] = own, frame.spots[own].T
-    return cells, spots

@@ -1,0 +1,1 @@
+"""Differential privacy: devices clip and add noise, and keep their own budgets."""
