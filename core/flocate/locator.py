@@ -73,7 +73,7 @@ class Locator:
             Level(pins=tuple(Pin(**pin) for pin in layer["pins"])) if layer["pins"] else None
             for layer in about["layers"]
         ]
-        self._band_aps = {int(band): ap for band, ap in about.get("bands", {}).items()}
+        self._band_aps = {int(band): ap for band, ap in about["band_aps"].items()}
         self._radius_factor, self._least_fit = about["radius_factor"], about["least_fit"]
 
     @staticmethod
@@ -164,8 +164,8 @@ def _whole_dbm(rss: Mapping[str, Any]) -> dict[str, int]:
     for name, value in rss.items():
         if (
             value is None
-            or (is_number := isinstance(value, int | float | np.number))
-            and (value != value or value == _SILENT or value < WEAKEST_DBM)
+            or ((is_number := isinstance(value, int | float | np.number))
+            and (value != value or value == _SILENT or value < WEAKEST_DBM))
         ):
             continue
         if not is_number or value > STRONGEST_DBM:

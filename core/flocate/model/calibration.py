@@ -22,7 +22,7 @@ FEWEST_SCANS = 30  # with fewer held back, the defaults stand
 LARGEST_ERROR_METRES = 1000
 
 _RATIO_EDGES = np.geomspace(0.25, 16, 64)  # of the error to the spread
-_FIT_EDGES = np.linspace(0, 1.5, 100)
+_FIT_EDGES = np.linspace(0, 1, 101)
 _SUMS = 7  # scans, located, centimetres, with a level, level right, with a room, room right
 TALLY_WORDS = _SUMS + len(_RATIO_EDGES) + len(_FIT_EDGES)
 
@@ -32,7 +32,7 @@ Tally = NDArray[np.integer[Any]]
 @dataclass(frozen=True)
 class Calibration:
     radius_factor: float = 2.0  # the radius is this times a fix's spread
-    least_fit: float = 0.3  # a fix that fits worse is uncertain
+    least_fit: float = 0.4  # a fix that fits worse is uncertain
 
     @staticmethod
     def from_tally(total: Tally) -> "Calibration":

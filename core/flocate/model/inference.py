@@ -9,11 +9,13 @@ docs/models.md explains the formulas.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from flocate.model import regression
+
 Array = Any  # a NumPy array, or the tensor that stands for one in a graph
 Tables = Mapping[str, Array]  # int8 tables are read as float32
 
 TILE_CELLS = 16
-SHORTLIST_TILES = 10
+SHORTLIST_TILES = 12
 SHORTLIST_ZONES = 12
 
 NO_AP = 0  # the access point, and...
@@ -23,7 +25,7 @@ OUTPUTS = ("summary", "probabilities", "cells", "layers", "rooms", "tiles")
 
 
 class Ops(Protocol):
-    """What inference needs beyond arithmetic, `@`, and the methods take, reshape and argmax."""
+    """What inference needs beyond arithmetic, `@`, and the methods dot, take and reshape."""
 
     def relu(self, x: Array) -> Array: ...
 
@@ -68,56 +70,75 @@ def infer(engine: str, t: Tables, ops: Ops, aps: Array, loss: Array) -> tuple[Ar
         on_layer = ops.where_equal(layers, layer, probabilities)
     if room_count > 1:
         room = ops.heaviest(rooms, on_layer, room_count)
-    summary = ops.join(on_layer @ cells, [layer, room, probabilities @ fits])
+    summary = ops.join(on_layer.dot(cells), [layer, room, probabilities.dot(fits)])
     return summary, probabilities, cells, layers, rooms, tiles
 
 
 def _map(t: Tables, ops: Ops, aps: Array, loss: Array) -> Candidates:
-    weights = t["weight"].take(loss, 0) * t["trust"].take(aps, 0)  # (readings,)
-    tiles, blocks = _shortlist(t, ops, aps, weights)
+    weights = t["weight"].take(loss, 0)  # (readings,)
+    weight = ops.total(weights)
+    by_band = listened = lengths = None
+    if "band" in t:
+        bands = t["band"].take(aps, 0)
+        by_band, readings = weights.dot(bands), ops.total(bands) + t["always_listened"]
+        listened = readings / (readings + 1e-6)
+        lengths = ops.sqrt(t["tile_bands"].dot(listened) * t["tile_covered"].dot(by_band))
+    tiles, blocks = _shortlist(t, ops, aps, weights, lengths)
     count = len(tiles) * TILE_CELLS
 
-    # (readings, cells)
+    # The arrays of this paragraph are (readings, cells), until `weights` sums over the readings.
     chance = t["chance"].take(blocks, 0).reshape(-1, count)
-    usual = ops.relu(chance)
     residual = t["signal"].take(blocks, 0).reshape(-1, count) + t["reading"].take(loss, 0)
-    found = weights @ usual
-    offset = weights @ (usual * residual) / (t["offset_prior"] - found)
+    usual = ops.relu(chance)
+    found = weights.dot(usual)
+    offset = weights.dot(usual * residual) / (t["offset_prior"] - found)
     residual = residual + offset
     misfit = residual * residual + t["width"]
-    match = weights @ ((chance + t["floor"]) / (misfit * misfit))
+    match = weights.dot((chance + t["floor"]) / (misfit * misfit)) * t["match_scale"]
 
     expected = t["expected"].take(tiles, 0)
-    if "band" in t:
-        heard = ops.total(t["band"].take(aps, 0))
-        expected = expected @ (heard / (heard + 1e-6))
-    scale = t["sharpness"] / (ops.total(weights) + t["few_readings"])
-    match = match * t["match_scale"]
+    if "band" in t:  # judge a cell only on the bands that both it and the scan listened on
+        expected = expected.reshape(count, -1).dot(listened)
+        match = match * weight / t["covered"].take(tiles, 0).reshape(count, -1).dot(by_band)
     evidence = match + found - expected.reshape(-1) + offset * offset * t["offset_cost"]
-    scores = evidence * scale + t["prior"].take(tiles, 0).reshape(-1)
+    scores = evidence * (t["sharpness"] / (weight + t["few_readings"]))
+    scores = scores + t["prior"].take(tiles, 0).reshape(-1)
     if "hidden_weights" in t:
         scores = scores + _network(t, ops, aps, loss, tiles)
-    return Candidates(tiles, scores, match * scale)
+    return Candidates(tiles, scores, match * (t["fit_scale"] / (weight + t["fit_readings"])))
 
 
-def _shortlist(t: Tables, ops: Ops, aps: Array, weights: Array) -> tuple[Array, Array]:
-    """The tiles most like the scan, and (readings, tiles) the blocks that hold the map there."""
+def _shortlist(
+    t: Tables, ops: Ops, aps: Array, weights: Array, lengths: Array | None
+) -> tuple[Array, Array]:
+    """The tiles most like the scan, and (readings, tiles) the blocks that hold the map there.
+
+    Profiles are of one length, so their products with the scan rank as cosines do; where bands
+    are known, `lengths` has what is left of that length on the bands in common.
+    """
     if "zone_profile" not in t:
-        tiles = ops.top(weights @ t["profile"].take(aps, 0), SHORTLIST_TILES)
+        likeness = weights.dot(t["profile"].take(aps, 0))
+        tiles = ops.top(likeness if lengths is None else likeness / lengths, SHORTLIST_TILES)
         return tiles, t["block"].take(aps, 0).take(tiles, 1)
-    zones = ops.top(weights @ t["zone_profile"].take(aps, 0), SHORTLIST_ZONES)
+    zones = ops.top(weights.dot(t["zone_profile"].take(aps, 0)), SHORTLIST_ZONES)
     rows = t["zone_row"].take(aps, 0).take(zones, 1)
     tiles = t["zone_tiles"].take(zones, 0).reshape(-1)
-    best = ops.top(weights @ t["profile"].take(rows, 0).reshape(-1, len(tiles)), SHORTLIST_TILES)
+    likeness = weights.dot(t["profile"].take(rows, 0).reshape(-1, len(tiles)))
+    best = ops.top(
+        likeness if lengths is None else likeness / lengths.take(tiles, 0), SHORTLIST_TILES
+    )
     return tiles.take(best, 0), t["block"].take(rows, 0).reshape(-1, len(tiles)).take(best, 1)
 
 
 def _network(t: Tables, ops: Ops, aps: Array, loss: Array, tiles: Array) -> Array:
     inputs = t["strength"].take(loss, 0)
-    scale = t["hidden_scale"] / ops.sqrt(inputs @ inputs)
-    hidden = ops.relu(inputs @ t["hidden_weights"].take(aps, 0) * scale + t["hidden_bias"])
-    factors = t["output_weights"].take(tiles, 0).reshape(-1, len(hidden)) @ hidden
+    scale = t["hidden_scale"] / ops.sqrt(inputs.dot(inputs))
+    hidden = ops.relu(inputs.dot(t["hidden_weights"].take(aps, 0)) * scale + t["hidden_bias"])
+    factors = t["output_weights"].take(tiles, 0).reshape(-1, len(hidden)).dot(hidden)
     return (t["output_mix"].take(tiles, 0) @ factors.reshape(len(tiles), -1, 1)).reshape(-1)
 
 
-ENGINES: dict[str, Callable[[Tables, Ops, Array, Array], Candidates]] = {"map": _map}
+ENGINES: dict[str, Callable[[Tables, Ops, Array, Array], Candidates]] = {
+    "map": _map,
+    "regression": lambda *given: Candidates(*regression.score(*given)),
+}

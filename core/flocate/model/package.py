@@ -8,10 +8,11 @@ from flocate import runtimes
 from flocate.locator import Locator
 from flocate.model.calibration import Calibration
 from flocate.model.cells import Cells
+from flocate.model.evidence import BANDS
 from flocate.model.geometry import Indices
 from flocate.model.network import Network
 from flocate.model.radiomap import RadioMap
-from flocate.model.tables import FUSION, Tables, cell_tables, quantize
+from flocate.model.tables import FUSED, MAP_ALONE, Tables, cell_tables, quantize
 from flocate.runtimes import About, exportable, npz
 from flocate.site import Site
 
@@ -29,12 +30,12 @@ class Model:
         network: Network | None = None,
         calibration: Calibration | None = None,
         site: Site | None = None,
-        fusion: float = FUSION,
     ) -> "Model":
-        """`fusion` is the network's share of the score."""
-        tiled, tables = quantize(radio_map, network, fusion)
+        tiled, tables = quantize(radio_map, network, FUSED if network else MAP_ALONE)
         model = Model.assemble("map", tables, radio_map.aps, radio_map.cells, tiled, site)
-        return model.with_calibration(calibration or Calibration())
+        bands = {BANDS[band]: ap for ap, band in enumerate(radio_map.band.tolist(), 1) if band}
+        about = model.about | {"band_aps": {str(band): bands[band] for band in sorted(bands)}}
+        return replace(model, about=about).with_calibration(calibration or Calibration())
 
     @staticmethod
     def assemble(
@@ -65,6 +66,7 @@ class Model:
             "layers": layers,
             "rooms": [None, *cells.rooms],
             "aps": [None, *aps],
+            "band_aps": {},
             "tables": sorted(tables | decoding),
         }
         return Model(about, tables | decoding)

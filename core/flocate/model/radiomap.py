@@ -1,19 +1,22 @@
 """The radio map: for each cell and access point, the chance of hearing it, and how strongly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flocate.model.cells import Cells
-from flocate.model.evidence import Evidence, weigh
-from flocate.model.geometry import Indices, around, distances, nearest, split
+from flocate.model.evidence import Evidence, Sums, weigh
+from flocate.model.geometry import Indices, Points, around, distances, nearest, split
 from flocate.model.statistics import Statistics
 
 FAINT_DBM = -95.0  # what is expected of an access point that is hardly ever heard
 RAREST = 0.02  # a smaller chance of being heard counts as none
 WINDOW_CELLS = 1024  # a level is fitted in windows, since the cost is cubic in a window's places
 SCATTER_DB = 4.0  # of one reading about the map
+SHADOW_METRES = 5.0  # how far one place's departure from the smooth map carries
+LEAST_LISTENING = 0.1  # where a smaller share of the survey listened on a band, it says nothing
+ROOM_SUPPORT = 6.0  # a room is one cell, but stands for as much ground as many
 
 Matrix = NDArray[np.float32]
 
@@ -27,13 +30,13 @@ class Window:
     chance: Matrix  # (cells, aps)
     signal_dbm: Matrix  # (cells, aps): the mean, when heard
     support: Matrix  # (cells,): how much of the survey lies near
+    covered: NDArray[np.bool_]  # (cells, BANDS): whether the survey listened on the band there
 
 
 @dataclass(frozen=True, eq=False)
 class RadioMap:
     aps: list[str]
     band: Indices  # (aps,), into evidence.BANDS
-    trust: Matrix  # (aps,): the weight of an access point's readings; about 1
     spacing: float  # metres between surveyed places
     places: Cells
     cells: Cells
@@ -60,28 +63,18 @@ def fit(statistics: Statistics) -> RadioMap:
     evidence = weigh(statistics)
     places = evidence.places
     spacing = _spacing(places)
-    cells = places.grid(float(np.clip(spacing / 2, 1, 2.5)), 0.8 * spacing)
+    cells = places.grid(float(np.clip(0.4 * spacing, 1, 2.5)), 0.75 * spacing)
+    bandwidth = 1 + 0.1 * spacing
     windows = []
     for (layer, own), (_, surveyed) in zip(cells.by_layer(), places.by_layer(), strict=True):
-        for group in split(cells.xy[own], WINDOW_CELLS):
-            members = own[np.sort(group)]
+        for group in map(np.sort, split(cells.xy[own], WINDOW_CELLS)):
             if layer.located:
-                near = surveyed[around(cells.xy[members], places.xy[surveyed], 8 + spacing)]
-                to_cells = distances(cells.xy[members], places.xy[near])
-                to_places = distances(places.xy[near], places.xy[near])
-            else:  # rooms without coordinates are all far from one another
-                near = surveyed[np.sort(group)]
-                to_cells = to_places = 1e4 * (1 - np.eye(len(near), dtype=np.float32))
-            windows.append(_window(evidence, members, near, to_cells, to_places, spacing))
-    return RadioMap(
-        evidence.aps,
-        evidence.band,
-        np.ones(len(evidence.aps), np.float32),
-        spacing,
-        places,
-        cells,
-        windows,
-    )
+                xy = cells.xy[own[group]]
+                near = surveyed[around(xy, places.xy[surveyed], 10 + spacing)]
+                windows.append(_smooth(evidence, own[group], xy, near, bandwidth))
+            else:
+                windows.append(_rooms(evidence, own[group], surveyed[group]))
+    return RadioMap(evidence.aps, evidence.band, spacing, places, cells, windows)
 
 
 def _spacing(places: Cells) -> float:
@@ -94,29 +87,43 @@ def _spacing(places: Cells) -> float:
     return float(np.clip(np.median(np.concatenate(gaps)), 1, 10)) if gaps else 4.0
 
 
-def _window(
-    evidence: Evidence,
-    cells: Indices,
-    places: Indices,
-    to_cells: Matrix,
-    to_places: Matrix,
-    spacing: float,
+def _smooth(
+    evidence: Evidence, cells: Indices, xy: Points, places: Indices, bandwidth: float
 ) -> Window:
-    aps, heard, total_dbm = evidence.dense(places)
-    scans = evidence.scans[places, 0].astype(np.float32)
+    """Kernel regression, then a Gaussian process on what that leaves unexplained."""
 
-    def smooth(metres: Matrix) -> tuple[Matrix, Matrix, Matrix]:
-        spread = np.minimum((metres / (0.8 + 0.13 * spacing)) ** 2, 700)
-        kernel = (np.exp(-np.minimum(spread, 80) / 2) + 0.04 * np.exp(-spread / 18)) / np.sqrt(
-            scans
-        )
-        support = (kernel @ scans)[:, None]
-        hits, prior = kernel @ heard, 0.02 * support
-        return hits / support, (kernel @ total_dbm + FAINT_DBM * prior) / (hits + prior), support
+    def kernel(metres: Matrix) -> Matrix:
+        # The long tail fills gaps in the survey. The limits keep clear of slow, subnormal floats.
+        spread = (metres / bandwidth) ** 2 / 2
+        return np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
 
-    chance, signal_dbm, support = smooth(to_cells)
-    residual = (total_dbm - heard * smooth(to_places)[1]) / scans[:, None]
-    covariance = np.exp(-np.minimum(to_places / 5, 20)) + np.diag(0.5 + 0.5 / scans)
-    signal_dbm += np.exp(-np.minimum(to_cells / 5, 20)) @ np.linalg.solve(covariance, residual)
-    kept = chance.max(axis=0) >= RAREST
-    return Window(cells, aps[kept], chance[:, kept], signal_dbm[:, kept], support[:, 0])
+    def shadow(metres: Matrix) -> Matrix:
+        return np.exp(-np.minimum(metres / SHADOW_METRES, 20))
+
+    spots = evidence.places.xy[places]
+    to_cells, to_places = distances(xy, spots), distances(spots, spots)
+    sums = evidence.dense(places)
+    window = _average(cells, sums, kernel(to_cells))
+    smooth_dbm = _average(places, sums, kernel(to_places)).signal_dbm
+    scans = sums.scans[:, :1]
+    residual = (sums.signal_dbm - sums.heard * smooth_dbm) / scans
+    noise = np.diag(0.4 / scans[:, 0])
+    correction = shadow(to_cells) @ np.linalg.solve(shadow(to_places) + noise, residual)
+    return replace(window, signal_dbm=window.signal_dbm + correction)
+
+
+def _rooms(evidence: Evidence, cells: Indices, places: Indices) -> Window:
+    """Rooms without coordinates say nothing of one another."""
+    window = _average(cells, evidence.dense(places), np.eye(len(places), dtype=np.float32))
+    return replace(window, support=np.full(len(cells), ROOM_SUPPORT, np.float32))
+
+
+def _average(cells: Indices, sums: Sums, weights: Matrix) -> Window:
+    """`weights` is (cells, places)."""
+    listened = weights @ sums.scans
+    support = listened[:, :1]
+    covered = listened >= LEAST_LISTENING * support
+    heard, prior = weights @ sums.heard, 0.005 * support
+    chance = heard * (covered / np.maximum(listened, LEAST_LISTENING * support))[:, sums.band]
+    signal_dbm = (weights @ sums.signal_dbm + FAINT_DBM * prior) / (heard + prior)
+    return Window(cells, sums.aps, chance, signal_dbm, support[:, 0], covered)

@@ -4,7 +4,7 @@ Cells are stored in tiles, and the map in blocks by access point and tile, so th
 the site's area and the work of a fix follows the access points heard.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,26 +12,34 @@ from numpy.typing import ArrayLike, NDArray
 from flocate.model.cells import Cells
 from flocate.model.evidence import BANDS
 from flocate.model.geometry import Indices, distances, split
-from flocate.model.inference import NOT_HEARD, SHORTLIST_ZONES, TILE_CELLS
+from flocate.model.inference import NOT_HEARD, TILE_CELLS
 from flocate.model.network import INPUT_LENGTH, Network, strength
-from flocate.model.radiomap import FAINT_DBM, RAREST, RadioMap
+from flocate.model.radiomap import FAINT_DBM, RAREST, Matrix, RadioMap, Window
 
 Tables = dict[str, NDArray[Any]]
 
 # The score of a cell; docs/models.md has the formula, and says how these were chosen.
+WEIGHTLESS_DBM = -125.0
 CHANCE_POWER = 0.3
-FLOOR = 0.8  # what a matching signal earns where the access point is never heard, against 1 more
+FLOOR = 0.85  # what a matching signal earns where the access point is never heard; at best, 1 more
+WIDTH_DB = 17.0
 USUAL = 0.6  # the chance, to its power, above which an access point is missed if it is not heard
-MISSING = 0.5
-WIDTH_DB = 21.0
-OFFSET_PRIOR = 2.0  # in readings
-OFFSET_DB = 5.8
-SHARPNESS = 38.0
+OFFSET_PRIOR = 4.0  # in readings
+OFFSET_DB = 5.4  # an offset of this size costs as much as 1 earns
 FEW_READINGS = 10.0
-SUPPORT_POWER = 1.0
-WEIGHTLESS_DBM = -135.0
-FUSION = 0.4  # the network's share of the score
-FUSED_SHARPNESS = 1.2
+UNCOVERED = 0.3  # what a reading on a band not surveyed at a cell earns, as a share of a match
+FIT_READINGS = 1.0
+
+
+class Blend(NamedTuple):
+    sharpness: float
+    missing: float  # the cost of not hearing an access point that always is
+    support: float
+    network: float
+
+
+MAP_ALONE = Blend(sharpness=36, missing=0.2, support=1.4, network=0)
+FUSED = Blend(sharpness=24, missing=0.12, support=1.0, network=0.55)
 
 CHANCE_STEPS = 5
 STEP_DB = 2.0
@@ -43,21 +51,41 @@ MIX_STEPS = 16
 ZONE_TILES = 32
 MOST_UNZONED_TILES = 768  # up to here, comparing a scan with every tile is quicker than zones
 
+_USUAL_STEPS = round(USUAL * CHANCE_STEPS)
 _READING_DBM = -np.arange(NOT_HEARD + 1, dtype=np.float32)  # by loss
 _HEARD = _READING_DBM > -NOT_HEARD
 
 
-def quantize(radio_map: RadioMap, network: Network | None, fusion: float) -> tuple[Indices, Tables]:
+def quantize(radio_map: RadioMap, network: Network | None, blend: Blend) -> tuple[Indices, Tables]:
     """The map's cells in tiles, (tiles, TILE_CELLS), and the tables that score them."""
-    tiled, tables = _map_tables(radio_map)
+    parts = [_tile(window, radio_map) for window in radio_map.windows]
+    starts = np.cumsum([0] + [len(part.cells) for part in parts])
+    parts = [p._replace(tile=p.tile + start) for p, start in zip(parts, starts, strict=False)]
+    tiles = _Tiles(*map(np.concatenate, zip(*parts, strict=True)))
+
+    empty = np.zeros((1, TILE_CELLS))  # block 0, for an access point not heard in a tile
+    tables = _constants(blend) | _index(tiles, len(radio_map.aps) + 1)
+    tables["chance"] = _bytes(np.vstack([empty, tiles.chance]) - _USUAL_STEPS)
+    tables["signal"] = _bytes(np.vstack([empty, tiles.signal]))
+    if radio_map.band.any():
+        covered = np.where(tiles.covered, 1, UNCOVERED)
+        tables |= {
+            "band": _floats(np.pad(np.eye(len(BANDS))[radio_map.band], ((1, 0), (0, 0)))),
+            "always_listened": _floats(np.equal(BANDS, 0)),
+            "expected": _floats(tiles.expected),
+            "covered": _floats(covered),
+            "tile_covered": _coarse(tiles.covered.mean(axis=1)) + np.float32(0.01),
+            "tile_bands": _coarse(tiles.shares) + np.float32(0.01),
+        }
+    else:
+        tables["expected"] = _floats(tiles.expected[..., 0])
+
+    prior = blend.support * np.log(tiles.support)
     if network is not None:
-        bias, network_tables = _network_tables(network, radio_map, tiled, fusion)
-        tables["sharpness"] *= FUSED_SHARPNESS * (1 - fusion)
-        tables["prior"] = tables["prior"] * FUSED_SHARPNESS * (1 - fusion) + bias
-        tables |= network_tables
-    repeats = (tiled == tiled[:, :1]) & (np.arange(TILE_CELLS) > 0)
-    tables["prior"] = _coarse(np.where(repeats, -1e4, tables["prior"]))
-    return tiled, tables
+        bias, network_tables = _network_tables(network, radio_map, tiles.cells, blend.network)
+        prior, tables = prior + bias, tables | network_tables
+    padding = (tiles.cells == tiles.cells[:, :1]) & (np.arange(TILE_CELLS) > 0)
+    return tiles.cells, tables | {"prior": _coarse(np.where(padding, -1e4, prior))}
 
 
 def cell_tables(cells: Cells, tiled: Indices) -> tuple[NDArray[np.float64], Tables]:
@@ -75,64 +103,70 @@ def cell_tables(cells: Cells, tiled: Indices) -> tuple[NDArray[np.float64], Tabl
 
 def _weight(signal_dbm: NDArray[np.float32]) -> NDArray[np.float32]:
     """About 1 for a typical reading."""
-    return (signal_dbm - WEIGHTLESS_DBM) / (-78 - WEIGHTLESS_DBM)
+    return np.maximum(signal_dbm - WEIGHTLESS_DBM, 1) / (-78 - WEIGHTLESS_DBM)
 
 
-def _map_tables(radio_map: RadioMap) -> tuple[Indices, Tables]:
-    cells, trust = radio_map.cells, radio_map.trust
-    usual_steps = round(USUAL * CHANCE_STEPS)
-    bands = np.eye(len(BANDS), dtype=np.float32)[radio_map.band]
-    members, supports, expected, entries, profiles, chances, signals = ([] for _ in range(7))
-    tiles = 0
-    for window in radio_map.windows:
-        located = cells.layers[cells.layer[window.cells[0]]].located
-        groups = list(split(cells.xy[window.cells], TILE_CELLS if located else 1))
-        rows = np.array([np.pad(g - g[0], (0, TILE_CELLS - len(g))) + g[0] for g in groups])
-        chance, signal_dbm = window.chance[rows], window.signal_dbm[rows]  # (tiles, cells, aps)
-        profile = (chance * _weight(signal_dbm)).mean(axis=1)
-        profile /= np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9
-        steps = np.rint(chance**CHANCE_POWER * CHANCE_STEPS) * (chance >= RAREST)
-        tile, ap = np.nonzero(steps.any(axis=1))
-        members.append(window.cells[rows])
-        supports.append(window.support[rows])
-        expected.append(np.maximum(steps - usual_steps, 0) @ (bands * trust[:, None])[window.aps])
-        entries.append(np.column_stack([window.aps[ap] + 1, tile + tiles]))
-        profiles.append(profile[tile, ap])
-        chances.append(steps[tile, :, ap])
-        signals.append((FAINT_DBM - signal_dbm[tile, :, ap]) * (steps[tile, :, ap] > 0))
-        tiles += len(rows)
+class _Tiles(NamedTuple):
+    cells: Indices  # (tiles, TILE_CELLS); a short tile repeats its first cell
+    support: Matrix  # (tiles, TILE_CELLS)
+    expected: Matrix  # (tiles, TILE_CELLS, BANDS): the usual access points, in steps
+    covered: NDArray[np.bool_]  # (tiles, TILE_CELLS, BANDS)
+    shares: Matrix  # (tiles, BANDS), of the profile's squared length
+    tile: Indices  # (blocks,)
+    ap: Indices  # (blocks,)
+    profile: Matrix  # (blocks,): the access point's part in what a scan in the tile is like
+    chance: Matrix  # (blocks, TILE_CELLS), in steps
+    signal: Matrix  # (blocks, TILE_CELLS), in steps below FAINT_DBM
 
-    # Scores are kept in the units that make "found" and "expected" need no scaling.
-    unit = (CHANCE_STEPS - usual_steps) / MISSING * 2.1
+
+def _tile(window: Window, radio_map: RadioMap) -> _Tiles:
+    cells = radio_map.cells[window.cells]
+    groups = split(cells.xy, TILE_CELLS if cells.layers[cells.layer[0]].located else 1)
+    rows = np.array([[*group, *[group[0]] * (TILE_CELLS - len(group))] for group in groups])
+    bands = np.eye(len(BANDS), dtype=np.float32)[radio_map.band[window.aps]]
+    chance, signal_dbm = window.chance[rows], window.signal_dbm[rows]  # (tiles, cells, aps)
+    profile = (chance * _weight(signal_dbm)).mean(axis=1)
+    profile /= np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9
+    steps = np.rint(chance**CHANCE_POWER * CHANCE_STEPS) * (chance >= RAREST)
+    tile, ap = np.nonzero(steps.any(axis=1))
+    return _Tiles(
+        window.cells[rows],
+        window.support[rows],
+        np.maximum(steps - _USUAL_STEPS, 0) @ bands,
+        window.covered[rows],
+        profile**2 @ bands,
+        tile,
+        window.aps[ap],
+        profile[tile, ap],
+        steps[tile, :, ap],
+        (FAINT_DBM - signal_dbm[tile, :, ap]) / STEP_DB * (steps[tile, :, ap] > 0),
+    )
+
+
+def _constants(blend: Blend) -> Tables:
+    """In units that spare inference from scaling the tables that it reads."""
+    always = CHANCE_STEPS - _USUAL_STEPS
+    unit = always / blend.missing
     width = (WIDTH_DB / STEP_DB) ** 2
-    empty = np.zeros((1, TILE_CELLS))
-    tables = {
-        "weight": _floats(_weight(_READING_DBM) * _HEARD),
-        "trust": _floats(np.r_[0, trust]),
-        "reading": _floats((_READING_DBM[:, None] - FAINT_DBM) / STEP_DB),
-        "chance": _bytes(np.vstack([empty, *chances]) - usual_steps),
-        "signal": _bytes(np.vstack([empty, *signals]) / STEP_DB),
-        "expected": _coarse(np.vstack(expected)),
-        "prior": _floats(SUPPORT_POWER * np.log(np.vstack(supports))),
-        "floor": _floats(usual_steps + FLOOR * CHANCE_STEPS),
-        "width": _floats(width),
-        "match_scale": _floats(unit * width**2 / CHANCE_STEPS),
-        "offset_prior": _floats(-OFFSET_PRIOR * (CHANCE_STEPS - usual_steps)),
-        "offset_cost": _floats(-unit * (STEP_DB / OFFSET_DB) ** 2),
-        "sharpness": _floats(SHARPNESS / unit),
-        "few_readings": _floats(FEW_READINGS),
+    constants = {
+        "weight": _weight(_READING_DBM) * _HEARD,
+        "reading": (_READING_DBM[:, None] - FAINT_DBM) / STEP_DB,
+        "floor": _USUAL_STEPS + FLOOR * CHANCE_STEPS,
+        "width": width,
+        "match_scale": unit * width**2 / CHANCE_STEPS,
+        "offset_prior": -OFFSET_PRIOR * always,
+        "offset_cost": -unit * (STEP_DB / OFFSET_DB) ** 2,
+        "sharpness": blend.sharpness / unit,
+        "few_readings": FEW_READINGS,
+        "fit_scale": 1 / unit / (1 + FLOOR),
+        "fit_readings": FIT_READINGS,
     }
-    if radio_map.band.any():
-        tables["band"] = _floats(np.vstack([np.zeros(len(BANDS)), bands + np.eye(len(BANDS))[0]]))
-    else:
-        tables["expected"] = tables["expected"][..., 0].copy()
-    index = _index(np.vstack(entries), np.concatenate(profiles), len(trust) + 1, tiles)
-    return np.vstack(members), tables | index
+    return {name: _floats(value) for name, value in constants.items()}
 
 
-def _index(entries: Indices, profiles: NDArray[np.float32], aps: int, tiles: int) -> Tables:
+def _index(blocks: _Tiles, aps: int) -> Tables:
     """From an access point and a tile to its block, and to its part in the tile's profile."""
-    row, column = entries.T
+    row, column, profiles, tiles = blocks.ap + 1, blocks.tile, blocks.profile, len(blocks.cells)
     shape, tables = (aps, tiles), {}
     if tiles > MOST_UNZONED_TILES:
         zones = -(-tiles // ZONE_TILES)
@@ -158,7 +192,7 @@ def _network_tables(
     network: Network, radio_map: RadioMap, tiled: Indices, fusion: float
 ) -> tuple[NDArray[np.float32], Tables]:
     """The output bias by tile and cell, and the rest of the network."""
-    weights = np.vstack([network.output_weights, network.output_bias]).T * FUSED_SHARPNESS * fusion
+    weights = np.vstack([network.output_weights, network.output_bias]).T * fusion
     weights = _interpolate(weights - weights.mean(axis=0), network.cells, radio_map.cells)[tiled]
     known = {name: i for i, name in enumerate(network.aps)}
     rows = [-1] + [known.get(name, -1) for name in radio_map.aps]
@@ -182,7 +216,7 @@ def _network_tables(
 
 def _interpolate(values: NDArray[np.float32], source: Cells, target: Cells) -> NDArray[np.float32]:
     """Values on the network's grid, at the map's cells."""
-    from flocate.model.geometry import nearest, around
+    from flocate.model.geometry import around, nearest
 
     matched = source.match(target)
     result = values[matched] * (matched >= 0)[:, None]

@@ -56,7 +56,7 @@ def load(data: bytes, suffix: str) -> Runner:
     except ImportError:
         raise FlocateError(
             f"No runtime for {suffix} models is installed. "
-            f"Run pip install 'flocate[{form.extra}]', or use model.npz."
+            f"Run pip install '.[{form.extra}]' in flocate's checkout, or use model.npz."
         ) from None
 
 
@@ -67,7 +67,7 @@ def writer(suffix: str) -> Callable[[About, dict[str, Any]], bytes]:
     except ImportError:
         raise FlocateError(
             f"Writing {suffix} models needs {form.written_with}. "
-            "Run pip install 'flocate[coordinator]'."
+            "Run pip install '.[coordinator]' in flocate's checkout."
         ) from None
     return cast(Callable[[About, dict[str, Any]], bytes], module.write)
 

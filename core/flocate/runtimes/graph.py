@@ -37,7 +37,7 @@ class Tensor:
     __sub__, __rsub__ = _binary("sub"), _binary("sub", swap=True)
     __mul__, __rmul__ = _binary("mul"), _binary("mul", swap=True)
     __truediv__, __rtruediv__ = _binary("truediv"), _binary("truediv", swap=True)
-    __matmul__ = _binary("matmul")
+    __matmul__ = dot = _binary("matmul")  # NumPy's dot starts sooner than its @
 
     def __len__(self) -> int:
         return len(self.value)
@@ -49,6 +49,8 @@ class Tensor:
 
     def reshape(self, *shape: int) -> "Tensor":
         """The number of readings varies, so it may appear only as -1."""
+        if shape == (-1,) and self.value.ndim == 1:
+            return self
         source = self.inputs[0] if self.op == "reshape" else self
         return _node("reshape", self.value.reshape(shape), source, constant(np.int32(shape)))
 
