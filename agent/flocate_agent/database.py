@@ -1,5 +1,6 @@
 """A SQLite file that threads and processes share, and whose failures read as advice."""
 
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -10,12 +11,20 @@ from typing import Any
 from flocate.errors import FlocateError
 from flocate.storage import open_database
 
+SCRATCH_BYTES = 256_000
+
 
 class Database:
     def __init__(self, path: Path, schema: str, version: int) -> None:
         self._path = path
         self._turn = threading.RLock()
-        self._connection = open_database(path, schema, version)
+        try:
+            self._connection = open_database(path, schema, version)
+        except FlocateError:
+            # Even reading takes a scratch file, and SQLite calls the lack of one an I/O error.
+            if shutil.disk_usage(path.parent).free < SCRATCH_BYTES:
+                raise self._failure("the disk is full") from None
+            raise
 
     def rows(self, query: str, *values: Any) -> list[Any]:
         with self._using():
@@ -43,7 +52,10 @@ class Database:
             try:
                 yield
             except sqlite3.DatabaseError as error:
-                raise FlocateError(
-                    f"{self._path}: {error}. Make room on the disk, or check it, and try again;"
-                    " what was saved before is kept."
-                ) from None
+                raise self._failure(str(error)) from None
+
+    def _failure(self, cause: str) -> FlocateError:
+        return FlocateError(
+            f"{self._path}: {cause}. Make room on the disk, or check it, and try again; what was"
+            " saved before is kept."
+        )

@@ -16,7 +16,7 @@ from flocate_agent.home import device_folder
 from flocate_agent.plans import PlanStore
 from flocate_agent.store import SQUARE_METRES, SurveyStore
 from flocate_agent.surveying import frames
-from flocate_agent.surveying.coverage import Coverage
+from flocate_agent.surveying.coverage import Coverage, LevelKey
 from flocate_agent.surveying.trajectory import Spot, Trajectory, read_poses
 from flocate_cli import device
 
@@ -80,15 +80,16 @@ def _next(coverage: Coverage) -> str:
 def _list(store: SurveyStore) -> None:
     with closing(PlanStore(store.folder)) as plans:
         coverage = Coverage(store, plans.site())
+
+    def area(level: LevelKey) -> float:
+        return len(coverage.squares(level)) * SQUARE_METRES**2
+
     tables = {
         "Rooms": sorted(coverage.rooms.items()),
         "Levels": [
-            (
-                f"{Level(*level).label} over {len(coverage.squares(level)) * SQUARE_METRES**2:,.0f} m²",
-                scans,
-            )
+            (f"{Level(*level).label}, {area(level):,.0f} m² covered", scans)
             for level, scans in coverage.levels.items()
-            if level != (None, None) or coverage.squares(level)
+            if level != (None, None) or area(level)
         ],
         "Latest visits": [
             (f"{v.id}: {v.label}, {time.strftime('%d %b %H:%M', time.localtime(v.time))}", v.scans)

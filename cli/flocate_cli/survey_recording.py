@@ -145,7 +145,9 @@ def _watch(
                     unfinished.pop_all()
                     break
                 adrift = now.kind == "poses" and not now.saved and now.waiting + now.skipped > 10
-                complain(_ADRIFT if adrift else problem)
+                complain(
+                    _ADRIFT if adrift else problem and f"{problem} Still trying; Ctrl-C stops."
+                )
                 steps = now.wanted or now.saved + now.waiting
                 show(printable(f"{now.label}: scans"), now.saved, steps)
             time.sleep(0 if order else POLL_SECONDS)

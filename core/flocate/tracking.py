@@ -36,6 +36,7 @@ STILL_WEIGHT = 0.05
 WALKING_SPEED = 1.4  # metres a second
 JITTER_SHARE = 0.2  # of the radius: the part of the error that changes from scan to scan
 
+Level = tuple[str | None, int | None]
 T = TypeVar("T")
 
 
@@ -67,7 +68,9 @@ class Tracker:
         self._last: Fix | None = None
         self._signals: deque[Mapping[str, float]] = deque(maxlen=2)
         self._since_leap = MOST_DISSENTS  # scans
-        self._start_at(Fix("unknown"))
+        self._level, self._room = _Held[Level]((None, None)), _Held[str | None](None)
+        self._variance = 0.0  # of the smoothed position, in square metres
+        self._trusted = False  # whether what is held is more than a guess
 
     def update(self, locator: Locator, scan: Scan) -> Fix:
         estimate = locator.estimate(scan.rss, scan.bands)
@@ -115,8 +118,7 @@ class Tracker:
 
     def _start_at(self, fix: Fix) -> Fix:
         self._level, self._room = _Held((fix.building, fix.floor)), _Held(fix.room)
-        self._variance = _jitter(fix)  # of the smoothed position, in square metres
-        self._trusted = fix.status == "ok"  # whether what is held is more than a guess
+        self._variance, self._trusted = _jitter(fix), fix.status == "ok"
         return fix
 
     def _smooth(self, fix: Fix, last: Fix, seconds: float) -> None:
