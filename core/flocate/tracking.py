@@ -30,7 +30,7 @@ MOST_DISSENTS = 3
 
 # A still device's signals drift, and a move makes them leap. Without a recent leap an unclear scan
 # counts for little: a slow robot changes room once it is well inside.
-LEAP_DB = 6.5  # root mean square, from either of the last two scans
+LEAP_DB = 7.0  # root mean square, from either of the last two scans
 STILL_WEIGHT = 0.05
 
 WALKING_SPEED = 1.4  # metres a second

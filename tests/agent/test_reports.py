@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from flocate.generated import ROOM_WIDTH
 from flocate.scans import Scan
 from flocate_agent import training
 from flocate_agent.models import model_path
@@ -56,6 +57,6 @@ def test_losing_half_of_the_access_points_degrades_gently(store, plans, house):
         errors = [np.hypot(f.x - s.x, f.y - s.y) for f, s in zip(fixes, checks, strict=True)]
         return np.mean(errors), np.mean([fix.radius for fix in fixes])
 
-    (error, radius), (worse_error, worse_radius) = error_and_radius(()), error_and_radius(gone)
-    assert worse_error < 2.5 * error
-    assert worse_radius > radius
+    (_, radius), (error, wider_radius) = error_and_radius(()), error_and_radius(gone)
+    assert error < ROOM_WIDTH * 0.75
+    assert wider_radius > 1.1 * radius

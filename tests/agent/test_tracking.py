@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 
@@ -34,8 +34,8 @@ def error(fixes, scans):
 def test_a_still_phone_does_not_flip_between_rooms(house, locator, gaps):
     """bermuda#790, and find3-android-scanner#24."""
     single = tracked = 0
-    for step in range(24):  # across three rooms, so also against their walls
-        scans = [house.building.scan_at(3 + step / 2, 3) for _ in range(30)]
+    for x, y in product((6, 12), (1, 3, 5, 13, 15, 17)):  # against the walls between rooms
+        scans = [house.building.scan_at(x, y) for _ in range(60)]
         single += changes([locator.locate(scan.rss) for scan in scans])
         tracked += changes(follow(locator, scans, gaps))
     assert single > 30
