@@ -16,6 +16,9 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 10_000  # with aliases written out
 
+# Pasted from a web page, it looks like indentation or the space after a key, and is neither.
+_NO_BREAK_SPACE = re.compile(rb"(?m)^ *(?:-|[\w-]+:)?\xc2\xa0")
+
 
 def load(path: Path, kind: type[T]) -> T:
     """The file as the dataclass `kind`. An empty file gives the defaults."""
@@ -34,11 +37,17 @@ def parse(content: bytes, source: str) -> dict[str, Any]:
         raise FlocateError(
             f"{source} is over {MAX_BYTES // 1024} KiB. Check that it is a YAML file."
         )
+    if pasted := _NO_BREAK_SPACE.search(content):
+        number = content.count(b"\n", 0, pasted.end()) + 1
+        raise FlocateError(f"{source}, line {number}: there is a no-break space. Type a plain one.")
     try:
         data = yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise FlocateError(f"{source}{line}: {error.problem}. Correct it and try again.") from None
+        remedy = (
+            "Use spaces, not tabs" if "\\t" in str(error.problem) else "Correct it and try again"
+        )
+        raise FlocateError(f"{source}{line}: {error.problem}. {remedy}.") from None
     except yaml.YAMLError:
         raise FlocateError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     if not isinstance(data, dict | None):
