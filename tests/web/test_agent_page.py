@@ -2,6 +2,7 @@
 
 import math
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -178,6 +179,27 @@ def test_a_tap_lands_where_the_finger_is_after_a_pinch_and_a_pan(agent, visit, s
     expect(page.locator(".toast")).to_have_text("Deleted 5 scans.")
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()
     assert len(agent.store) == 9
+
+
+def test_a_plan_of_another_shape_must_be_lined_up_and_moves_no_scans(agent, visit, shoot):
+    agent.furnish()
+    agent.store.add(agent.building.survey()[:50])
+    before, page = list(agent.store.scans()), visit(agent.url, PHONE)
+    press(page, "Floors")
+    wider = Building(0, replace(SIZE, rooms_per_side=4)).site.levels[0]
+    upload(page, "New plan", {"plan.png": plan_of(wider)[0]})
+    expect(page.get_by_text("Line the picture up")).to_be_visible()
+    shoot(page, "line-up")
+    press(page, "Line up")
+    shrunk = 26 / 20  # the new picture is 26 m wide, and first takes the old one's 20 m
+    for corner in (0, 18):
+        tap(page, corner, corner)
+        tap(page, *[(corner + 1) * shrunk - 1] * 2)
+    expect(page.get_by_role("button", name="Draw room")).to_be_visible()
+    plan = agent.plans.site().levels[0].plan
+    assert plan.pixel == pytest.approx(1 / 40, rel=0.02)
+    assert plan.origin == pytest.approx((-1, -1), abs=0.2)
+    assert list(agent.store.scans()) == before
 
 
 def test_a_walk_places_scans_between_its_taps(agent, visit, shoot):

@@ -77,7 +77,9 @@ def test_an_operator_watches_and_steers_a_site(tmp_path, visit, shoot, until):
         press(page, "Show the whole floor")
         press(page, "Error")
         area = next(area for area in status.held_back_errors(state) if area["floor"] == 1)
-        until(lambda: 0 < colour_at(page, area["x"] - 1, area["y"] - 1)[3] < 255)
+        assert (area["x"], area["y"]) == (8, 8)
+        opacity = 130 if area["mean_error"] < 3 else 160
+        until(lambda: opacity in [colour_at(page, x, 1)[3] for x in (1, 3, 5)])
         shoot(page, "errors")
 
         press(page, "Roll back to release 1")

@@ -109,7 +109,7 @@ def test_rooms_are_renamed_and_deleted_and_so_are_levels(floor):
         ("/plan", png(2, 2), {"ros": "resolution: 0\norigin: [0, 0, 0]"}, "scale"),
         ("/length", {"ends": [[1, 1], [1, 1]], "metres": 3}, {}, "two separate points"),
         ("/length", {"ends": [[0, 0], [1, 1]], "metres": -3}, {}, "above 0"),
-        ("/length", b'{"ends": [[0, 0], [1, 1]], "metres": 1e999}', {}, "scale"),
+        ("/length", {"ends": [[0, 0], [1, 1]], "metres": 1e300}, {}, "scale"),
         ("/length", {"ends": [[0, 0], [1, 1]], "metres": 3}, {"floor": 9}, "no plan"),
         ("/line-up", [[[0, 0], [1, 1]], [[0, 0], [2, 2]]], {}, "same point"),
         ("/room", {**HALL, "name": " "}, {}, "name"),

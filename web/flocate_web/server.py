@@ -20,7 +20,7 @@ from urllib.parse import parse_qsl, unquote
 from flocate.errors import FlocateError
 from flocate_web.routes import HttpError, Request, Response, Routes, to_json
 
-MOST_CONNECTIONS = 128  # a browser opens six
+MOST_CONNECTIONS = 256  # a browser opens six, and each FIND3 phone one
 IDLE_SECONDS = 30
 
 _HEADERS = {

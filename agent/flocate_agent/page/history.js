@@ -47,13 +47,15 @@ function group(title, items, toEntry) {
     expanded.push(title);
     showHistory();
   }
-  const more = listed.length < items.length && button(`Show all ${items.length}`, expand, { kind: "quiet" });
+  const more =
+    listed.length < items.length && button(`Show all ${items.length}`, expand, { kind: "quiet" });
   return items.length > 0 && [el("h2", title), el("ul", listed.map(toEntry)), more];
 }
 
 function addPhone() {
   const text = known.agent.find3_url;
-  const hint = "Paste this as the server address in the FIND3 scanner app. Once the phone scans, choose it at the top of this page.";
+  const hint =
+    "Paste this as the server address in the FIND3 scanner app. Once the phone scans, choose it at the top of this page.";
   return handOver({ title: "Scan with a phone", hint, text });
 }
 
@@ -63,7 +65,9 @@ export function showHistory() {
   const visitName = ({ kind, label }) => (label === kind && KINDS[kind]) || label;
   render($("#history"), [known.survey, expanded, find3_url], () => [
     el("p.hint", scans ? `${count(scans, "scan")} on this device.` : "Nothing is surveyed yet."),
-    group("Latest", visits, (one) => entry(visitName(one), one.scans, { visit: one.id }, moment(one.time))),
+    group("Latest", visits, (one) =>
+      entry(visitName(one), one.scans, { visit: one.id }, moment(one.time)),
+    ),
     group("Rooms", rooms, (one) => entry(one.name, one.scans, { room: one.name })),
     group("Floors", levels, (one) => entry(levelName(one), one.scans, { level: keyOf(one) })),
     find3_url && button("Scan with a FIND3 phone", addPhone, { kind: "quiet", glyph: "phone" }),

@@ -1,7 +1,7 @@
 // The Locate tab: the live fix in words.
 
 import { viewer } from "./map.js";
-import { iconButton } from "./shared/controls.js";
+import { iconButton, sentence } from "./shared/controls.js";
 import { $, el, render } from "./shared/dom.js";
 import { ago, levelName, metres } from "./shared/words.js";
 import { choose, colourOf, known, source } from "./state.js";
@@ -9,7 +9,11 @@ import { choose, colourOf, known, source } from "./state.js";
 function describe(fix) {
   if (!fix || !known.agent.has_model) return { colour: "muted", title: "No position yet" };
   if (fix.status === "unknown") {
-    return { colour: "muted", title: "Somewhere unknown", detail: "No surveyed access point is heard." };
+    return {
+      colour: "muted",
+      title: "Somewhere unknown",
+      detail: "No surveyed access point is heard.",
+    };
   }
   const place = fix.room ?? levelName(fix);
   const facts = [
@@ -39,6 +43,9 @@ export function showLocate() {
       el("div.grow", el("h2", title), detail && el("p", detail)),
       placed && iconButton("locate", "Centre on me", findMe),
     ),
-    el("div", status.map((sentence) => el("p.hint", sentence))),
+    el(
+      "div",
+      status.map((text) => el("p.hint", sentence(text))),
+    ),
   ]);
 }

@@ -43,9 +43,9 @@ function showHeader() {
 
 function show() {
   const silent = known.agent?.devices.length === 0 && NO_SOURCE;
-  const problem = known.unreachable || silent || (known.agent && source().problem);
+  const problem = known.unreachable || known.unread || silent || (known.agent && source().problem);
   render($("#notices"), problem, () => problem && notice(problem));
-  if (!known.agent) return;
+  if (!known.survey) return;
 
   const { editable } = known.agent;
   const { floors, ...everyones } = TABS;

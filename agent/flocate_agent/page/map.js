@@ -37,7 +37,9 @@ export function drawMap() {
 function recordingLayers(recording) {
   if (!recording?.active || recording.spot?.x == null) return [];
   if (!sameLevel(recording.spot, level())) return [];
-  const taps = recording.waypoints?.length ? recording.waypoints : [[recording.spot.x, recording.spot.y]];
+  const taps = recording.waypoints?.length
+    ? recording.waypoints
+    : [[recording.spot.x, recording.spot.y]];
   const [x, y] = taps.at(-1);
   return [path(taps, { colour: "text" }), spot({ x, y, colour: "text", hollow: true })];
 }

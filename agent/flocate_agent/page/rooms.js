@@ -11,7 +11,10 @@ function empty(surveying) {
     "div.empty",
     icon("room"),
     el("h2", surveying ? "Teach it a room" : "Nothing is surveyed yet"),
-    el("p.hint", "Stand in a room, name it, and let it scan. After two rooms it can tell you which one you are in."),
+    el(
+      "p.hint",
+      "Stand in a room, name it, and let it scan. After two rooms it can tell you which one you are in.",
+    ),
   );
 }
 

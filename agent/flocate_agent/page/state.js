@@ -4,7 +4,8 @@ import { get, poll } from "./shared/api.js";
 import { findLevel, keyOf, mergeLevels, sameLevel } from "./shared/levels.js";
 import { fixColour } from "./shared/words.js";
 
-const POLL_MS = 700;
+const POLL_MS = 500;
+const REST_FACTOR = 4; // working out coverage takes at most a quarter of a slow device's time
 const NO_COVERAGE = { pitch: 2, squares: [], next: null };
 
 export const known = {
@@ -13,7 +14,8 @@ export const known = {
   levels: [],
   coverage: NO_COVERAGE,
   coverageOf: null,
-  unreachable: null,
+  unreachable: null, // why the agent's state could not be fetched
+  unread: null, // why its survey could not
 };
 
 // A phone's browser reloads a page that was out of sight, so choices outlive it.
@@ -41,42 +43,62 @@ export function hasPositions() {
   return plan ? plan.measured : rooms.length > 0 || coverage().squares.length > 0;
 }
 
-let site;
+// Two loops, so that a large survey's coverage never holds up a tap or a fix.
 
-async function fetchChanges() {
-  const agent = await get("state");
-  const newSite = known.unreachable || agent.site_revision !== known.agent?.site_revision;
-  const newSurvey = newSite || agent.revision !== known.agent.revision;
-  if (newSite) site = await get("site");
-  if (newSurvey) {
-    known.survey = await get("survey");
-    known.levels = mergeLevels(site, known.survey.levels);
-    known.coverageOf &&= { ...known.coverageOf, stale: true };
-  }
-  known.agent = agent;
-  chosen.level ??= known.levels[0] && keyOf(known.levels[0]); // a new floor must not take its place
+async function fetchState() {
+  const before = known.agent;
+  known.agent = await get("state");
   const { fix } = source();
   const placed = fix && fix.status !== "unknown" && known.levels.some((one) => sameLevel(one, fix));
   if (chosen.tab === "locate" && chosen.following !== false && placed) chosen.level = keyOf(fix);
+  if (!before) fetchSurveyNow();
+}
+
+const fetched = { restUntil: 0 };
+
+async function fetchSurvey() {
+  if (!known.agent) return;
+  const { revision, site_revision } = known.agent;
+  const began = performance.now();
+  const newSite = site_revision !== fetched.site_revision;
+  const newSurvey = newSite || (revision !== fetched.revision && began >= fetched.restUntil);
+  if (newSite) fetched.site = await get("site");
+  if (newSurvey) {
+    known.survey = await get("survey");
+    known.levels = mergeLevels(fetched.site, known.survey.levels);
+    // Settled now, or a floor added later could take this one's place under the surveyor's thumb.
+    chosen.level ??= known.levels[0] && keyOf(known.levels[0]);
+  }
   const key = keyOf(level());
-  if (!known.coverageOf || known.coverageOf.stale || !sameLevel(known.coverageOf, key)) {
-    known.coverage = await get("coverage", key);
-    known.coverageOf = key;
+  if (newSurvey || !sameLevel(known.coverageOf, key)) {
+    Object.assign(known, { coverage: await get("coverage", key), coverageOf: key });
+  }
+  if (newSurvey) {
+    const restUntil = began + REST_FACTOR * (performance.now() - began);
+    Object.assign(fetched, { revision, site_revision, restUntil });
   }
 }
 
-let show;
-
-/** Fetch now, and show. */
-export let refresh;
+let show, fetchStateNow, fetchSurveyNow;
 
 export function start(onChange) {
   show = onChange;
-  const report = (problem) => {
-    known.unreachable = problem;
+  const reporter = (name) => (problem) => {
+    known[name] = problem;
     show();
   };
-  refresh = poll(fetchChanges, report, POLL_MS);
+  fetchStateNow = poll(fetchState, reporter("unreachable"), POLL_MS);
+  fetchSurveyNow = poll(fetchSurvey, reporter("unread"), POLL_MS);
+}
+
+/** After a change to the recording. */
+export const refreshState = () => fetchStateNow();
+
+/** After a change to the survey or the plans. */
+export async function refresh() {
+  await fetchStateNow();
+  fetched.restUntil = 0;
+  await fetchSurveyNow();
 }
 
 export function choose(choices) {

@@ -7,7 +7,17 @@ import { ask, toast } from "./shared/dialogs.js";
 import { $, el, render } from "./shared/dom.js";
 import { keyOf } from "./shared/levels.js";
 import { count } from "./shared/words.js";
-import { choose, chosen, coverage, hasPositions, known, level, refresh, source } from "./state.js";
+import {
+  choose,
+  chosen,
+  coverage,
+  hasPositions,
+  known,
+  level,
+  refresh,
+  refreshState,
+  source,
+} from "./state.js";
 
 const MODES = { stand: ["Stand", "pin"], walk: ["Walk", "walk"], room: ["Room", "room"] };
 const PROMPTS = {
@@ -21,7 +31,7 @@ export const mode = () => (hasPositions() ? (chosen.mode ?? "stand") : "room");
 
 async function act(route, body = {}) {
   await post(`survey/${route}`, { ...body, device: source().name });
-  await refresh();
+  await refreshState();
 }
 
 export function surveyAt([x, y]) {
@@ -57,9 +67,12 @@ async function switchTo(next) {
 
 function advice() {
   const { next } = coverage();
-  if (mode() === "room") return known.survey.scans ? known.survey.advice : "No floor plan is needed.";
+  if (mode() === "room")
+    return known.survey.scans ? known.survey.advice : "No floor plan is needed.";
   if (next) return `Next, the orange ring: ${next.reason}.`;
-  return mode() === "walk" ? "Then walk steadily, and tap at each turn." : "A spot every few metres is enough.";
+  return mode() === "walk"
+    ? "Then walk steadily, and tap at each turn."
+    : "A spot every few metres is enough.";
 }
 
 function progress(recording, kept) {

@@ -1,7 +1,8 @@
-"""Coverage and held-back error by level, worked out once for each change of the statistics."""
+"""Coverage and held-back error by level. The statistics are read once for each change of them."""
 
 import threading
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 from flocate.model.statistics import LATTICE_METRES
@@ -9,6 +10,15 @@ from flocate_coordinator import status
 from flocate_coordinator.state import SiteState
 
 LevelKey = tuple[str | None, int | None]
+Square = tuple[float, float]  # its centre
+
+
+@dataclass
+class _Surveyed:
+    """Scans on one level."""
+
+    squares: Counter[Square] = field(default_factory=Counter)
+    rooms: Counter[str] = field(default_factory=Counter)  # surveyed without coordinates
 
 
 class Maps:
@@ -16,51 +26,43 @@ class Maps:
         self._state = state
         self._lock = threading.Lock()
         self._revision: int | None = None
-        self._scans: Counter[LevelKey] = Counter()
-        self._squares: dict[LevelKey, Counter[tuple[int, int]]] = {}
-        self._rooms: dict[LevelKey, Counter[str]] = {}  # surveyed without coordinates
+        self._levels: dict[LevelKey, _Surveyed] = {}
 
     def levels(self) -> list[dict[str, Any]]:
-        self._catch_up()
         return [
-            {"building": building, "floor": floor, "scans": scans}
-            for (building, floor), scans in self._scans.items()
+            {"building": key[0], "floor": key[1], "scans": one.squares.total() + one.rooms.total()}
+            for key, one in self._surveyed().items()
         ]
 
     def level(self, key: LevelKey) -> dict[str, Any]:
-        """Squares are [x, y, value], by their centres."""
-        self._catch_up()
-        areas = [
-            area
-            for area in status.held_back_errors(self._state)
-            if (area["building"], area["floor"]) == key and area["mean_error"] is not None
-        ]
-        squares = [
-            ((column + 0.5) * LATTICE_METRES, (row + 0.5) * LATTICE_METRES, scans)
-            for (column, row), scans in self._squares.get(key, Counter()).items()
-        ]
+        surveyed = self._surveyed().get(key, _Surveyed())
+        errors = status.held_back_errors(self._state)
+        here = [area for area in errors if (area["building"], area["floor"]) == key]
+        hits = {area["room"]: area["hit_rate"] for area in here}
         return {
-            "rooms": sorted(self._rooms.get(key, Counter()).items()),
-            "coverage": {"pitch": LATTICE_METRES, "squares": squares},
-            "error": {
-                "pitch": areas[0]["side"] if areas else LATTICE_METRES,
-                "squares": [(area["x"], area["y"], area["mean_error"]) for area in areas],
-            },
+            "pitch": LATTICE_METRES,
+            "squares": [(*square, scans) for square, scans in surveyed.squares.items()],
+            "areas": [area for area in here if area["mean_error"] is not None],
+            "rooms": [
+                {"name": name, "scans": scans, "hit_rate": hits.get(name)}
+                for name, scans in sorted(surveyed.rooms.items())
+            ],
         }
 
-    def _catch_up(self) -> None:
+    def _surveyed(self) -> dict[LevelKey, _Surveyed]:
         with self._lock:
             revision = self._state.committed().revision
-            if revision == self._revision:
-                return
-            totals: Counter[LevelKey] = Counter()
-            squares: dict[LevelKey, Counter[tuple[int, int]]] = defaultdict(Counter)
-            rooms: dict[LevelKey, Counter[str]] = defaultdict(Counter)
-            for (building, floor, column, row, room), scans in status.coverage(self._state).items():
-                totals[building, floor] += scans
-                if column is None:
-                    rooms[building, floor][room] += scans
-                else:
-                    squares[building, floor][column, row] += scans
-            self._scans, self._squares, self._rooms = totals, squares, rooms
-            self._revision = revision
+            if revision != self._revision:
+                self._levels, self._revision = _by_level(self._state), revision
+            return self._levels
+
+
+def _by_level(state: SiteState) -> dict[LevelKey, _Surveyed]:
+    levels: dict[LevelKey, _Surveyed] = defaultdict(_Surveyed)
+    for (building, floor, column, row, room), scans in status.coverage(state).items():
+        if column is None:
+            levels[building, floor].rooms[room] += scans
+        else:
+            centre = (column + 0.5) * LATTICE_METRES, (row + 0.5) * LATTICE_METRES
+            levels[building, floor].squares[centre] += scans
+    return levels

@@ -32,7 +32,10 @@ export function poll(step, report, milliseconds) {
   let timer;
   let queue = Promise.resolve();
   async function once() {
-    const problem = await step().then(() => null, (error) => error.message);
+    const problem = await step().then(
+      () => null,
+      (error) => error.message,
+    );
     clearTimeout(timer);
     if (!document.hidden) timer = setTimeout(now, milliseconds);
     report(problem);

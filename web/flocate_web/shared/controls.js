@@ -54,6 +54,10 @@ export function dropdown(label, names, chosen, choose) {
   return el("select", { "aria-label": label, onchange }, options);
 }
 
+/** A sentence from the server, in which `backticks` mark what to type. */
+export const sentence = (text) =>
+  text.split("`").map((part, i) => (i % 2 ? el("code", part) : part));
+
 export function notice(text) {
-  return el("p.notice", { role: "alert" }, icon("warning"), el("span", text));
+  return el("p.notice", { role: "alert" }, icon("warning"), el("span", sentence(text)));
 }

@@ -53,7 +53,10 @@ export function ask({ title, text, fields = {}, action, danger, submit, other })
     action && button(action, null, { kind: danger ? "danger" : "primary", type: "submit" }),
   );
   const body = typeof text === "string" ? el("p.hint", text) : text;
-  const dialog = el("dialog", el("form", { onsubmit }, el("h2", title), body, inputs, problem, choices));
+  const dialog = el(
+    "dialog",
+    el("form", { onsubmit }, el("h2", title), body, inputs, problem, choices),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
@@ -66,7 +69,7 @@ export function ask({ title, text, fields = {}, action, danger, submit, other })
 
 /** Text to carry elsewhere, under its QR code if there is one. */
 export function handOver({ title, hint, text, qr }) {
-  const box = el("textarea", { readonly: true, rows: 4, "aria-label": title }, text);
+  const box = el("textarea", { readonly: true, rows: 5, "aria-label": title }, text);
   function copy() {
     box.select();
     // navigator.clipboard is withheld from plain HTTP on a LAN, which is where these pages live.

@@ -106,12 +106,19 @@ export class Editor {
       return only("Add a floor, then upload a picture of its plan.", add);
     }
     if (plan && !plan.measured) {
-      return only(
-        "Set the plan's scale: mark something whose length you know.",
-        tool("Replace", "upload", edits.upload, "plain"),
-        (scans > 0 || rooms.length > 0) && tool("Line up", "move", edits.lineUp, "plain"),
-        tool("Mark a length", "ruler", edits.measure, "primary"),
-      );
+      const replace = tool("Replace", "upload", edits.upload, "plain");
+      // A length alone would leave the picture out of step with what is already on the level.
+      return scans > 0 || rooms.length > 0
+        ? only(
+            "Line the picture up with this floor's rooms and scans, at two distant corners.",
+            replace,
+            tool("Line up", "move", edits.lineUp, "primary"),
+          )
+        : only(
+            "Set the plan's scale: mark something whose length you know.",
+            replace,
+            tool("Mark a length", "ruler", edits.measure, "primary"),
+          );
     }
     const placed = plan || scans > 0 || rooms.length > 0;
     const hints = [
@@ -123,7 +130,12 @@ export class Editor {
       el("p.hint", hints.find(Boolean)),
       el(
         "div.tools",
-        tool(plan ? "New plan" : "Upload a plan", "upload", edits.upload, plan ? "tool" : "primary"),
+        tool(
+          plan ? "New plan" : "Upload a plan",
+          "upload",
+          edits.upload,
+          plan ? "tool" : "primary",
+        ),
         placed && tool("Draw room", "room", edits.drawRoom),
         plan && tool("Scale", "ruler", edits.measure),
         plan && tool("Line up", "move", edits.lineUp),

@@ -1,7 +1,7 @@
 // Each edit of a level, from the first tap to the request. All take the Editor.
 
 import { ask, toast } from "./dialogs.js";
-import { el } from "./dom.js";
+import { $, el } from "./dom.js";
 import { path } from "./layers.js";
 import { levelName } from "./words.js";
 
@@ -34,7 +34,9 @@ export function removeLevel(editor) {
 
 export function upload(editor) {
   const accept = "image/png,image/jpeg,.pdf,.pgm,.yaml,.yml";
-  const input = el("input", { type: "file", multiple: true, accept });
+  const input = el("input.chooser", { type: "file", multiple: true, accept, hidden: true });
+  $(".chooser")?.remove();
+  document.body.append(input); // Safari may forget an input that is not in the page
   input.onchange = () => send(editor, [...input.files]);
   input.click();
 }
@@ -44,7 +46,8 @@ async function send(editor, files) {
   const pictures = files.filter((file) => file !== description);
   if (pictures.length !== 1) throw new Error("Choose one picture, and its YAML too for a ROS map.");
   const [picture] = pictures;
-  if (picture.size > MOST_UPLOAD_BYTES) throw new Error("That file is over 64 MB. Save it smaller.");
+  if (picture.size > MOST_UPLOAD_BYTES)
+    throw new Error("That file is over 64 MB. Save it smaller.");
   const [ros, replacing] = [await description?.text(), editor.level.plan];
   const submit = ({ page }) => editor.save("POST", "level/plan", picture, { ros, page });
   if (/\.pdf$/i.test(picture.name)) {
@@ -55,16 +58,18 @@ async function send(editor, files) {
     toast("Uploading…");
     await submit({});
   }
-  toast(replacing ? "Scans and rooms have not moved. If the plan is off, line it up." : "Uploaded.");
+  toast(
+    replacing ? "Scans and rooms have not moved. If the plan is off, line it up." : "Uploaded.",
+  );
 }
 
 export async function measure(editor) {
   const prompts = ["Tap one end of a long wall, or of any length you know.", "Tap its other end."];
   const ends = await editor.mark({ prompt: (taps) => prompts[taps], most: 2 });
   if (!ends) return;
-  const { plan, scans } = editor.level;
+  const { scans } = editor.level;
   // Rooms drawn on a wrongly scaled plan follow it, unless scans already rely on where they are.
-  const with_rooms = plan.measured && !scans;
+  const with_rooms = !scans;
   await ask({
     title: "How long is that?",
     text: scans > 0 && "Only the picture changes size. Scans and rooms keep their positions.",
@@ -76,17 +81,20 @@ export async function measure(editor) {
 }
 
 export async function lineUp(editor) {
+  const { measured } = editor.level.plan;
   const prompts = [
     "Tap a corner in the picture.",
     "Tap where it belongs among the rooms and scans.",
-    "Done slides the picture. To turn and scale it too, tap a distant corner.",
+    measured
+      ? "Done slides the picture. To turn and scale it too, tap a distant corner."
+      : "Tap a distant corner.",
     "Tap where that one belongs.",
   ];
   const pairsOf = (points) => [points.slice(0, 2), points.slice(2)].filter((pair) => pair.length);
   const points = await editor.mark({
     prompt: (taps) => prompts[taps],
     most: 4,
-    enough: (taps) => taps === 2,
+    enough: measured ? (taps) => taps === 2 : null,
     draw: (tapped) => pairsOf(tapped).map((pair) => path(pair)),
   });
   if (points) await editor.save("POST", "level/line-up", pairsOf(points));
@@ -95,7 +103,12 @@ export async function lineUp(editor) {
 function outlineOf(points) {
   if (points.length !== 2) return points;
   const [[x0, y0], [x1, y1]] = points;
-  return [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
+  return [
+    [x0, y0],
+    [x1, y0],
+    [x1, y1],
+    [x0, y1],
+  ];
 }
 
 export async function drawRoom(editor) {

@@ -34,8 +34,16 @@ export function heat(squares, pitch, { steps }) {
     const [across, down] = [Math.floor(column / TILE), Math.floor(row / TILE)];
     const key = `${across} ${down}`;
     if (!tiles.has(key)) tiles.set(key, { across, down, pixels: new ImageData(TILE, TILE) });
-    const colour = colours[Math.max(0, steps.findLastIndex(([least]) => value >= least))];
-    tiles.get(key).pixels.data.set(colour, 4 * ((row - down * TILE) * TILE + column - across * TILE));
+    const colour =
+      colours[
+        Math.max(
+          0,
+          steps.findLastIndex(([least]) => value >= least),
+        )
+      ];
+    tiles
+      .get(key)
+      .pixels.data.set(colour, 4 * ((row - down * TILE) * TILE + column - across * TILE));
   }
   for (const tile of tiles.values()) {
     tile.canvas = el("canvas", { width: TILE, height: TILE });

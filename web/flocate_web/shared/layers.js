@@ -14,9 +14,18 @@ function circle(pen, [x, y], radius) {
   pen.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
-function write(pen, view, text, x, y, colour = "text") {
-  Object.assign(pen, { font: FONT, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
-  Object.assign(pen, { lineWidth: 3, strokeStyle: view.colour("card"), fillStyle: view.colour(colour) });
+export function write(pen, view, text, x, y, colour = "text") {
+  Object.assign(pen, {
+    font: FONT,
+    textAlign: "center",
+    textBaseline: "middle",
+    lineJoin: "round",
+  });
+  Object.assign(pen, {
+    lineWidth: 3,
+    strokeStyle: view.colour("card"),
+    fillStyle: view.colour(colour),
+  });
   pen.strokeText(text, x, y);
   pen.fillText(text, x, y);
 }
@@ -29,7 +38,10 @@ export function roundUp(value) {
 
 export function grid(pen, view) {
   const step = roundUp(50 / view.scale);
-  const [x0, y0] = view.toScreen([Math.floor(view.left / step) * step, Math.ceil(view.top / step) * step]);
+  const [x0, y0] = view.toScreen([
+    Math.floor(view.left / step) * step,
+    Math.ceil(view.top / step) * step,
+  ]);
   pen.fillStyle = view.colour("line");
   for (let x = x0; x < view.width; x += step * view.scale) pen.fillRect(x, 0, 1, view.height);
   for (let y = y0; y < view.height; y += step * view.scale) pen.fillRect(0, y, view.width, 1);
@@ -59,42 +71,50 @@ export const rooms = (list) => (pen, view) => {
   }
 };
 
-/** A position: a dot, with its radius in metres and its label if it has them. */
-export const spot = ({ x, y, radius, label, colour = "accent", hollow }) => (pen, view) => {
-  const at = view.toScreen([x, y]);
-  pen.fillStyle = pen.strokeStyle = view.colour(colour);
-  if (radius) {
-    circle(pen, at, radius * view.scale);
-    pen.globalAlpha = 0.15;
-    pen.fill();
-    pen.globalAlpha = 0.6;
+/** A position: a dot, with its radius in metres and its label, unless it is `small`. */
+export const spot =
+  ({ x, y, radius, label, colour = "accent", hollow, small }) =>
+  (pen, view) => {
+    const at = view.toScreen([x, y]);
+    pen.fillStyle = pen.strokeStyle = view.colour(colour);
+    if (small) {
+      circle(pen, at, 3.5);
+      return pen.fill();
+    }
+    if (radius) {
+      circle(pen, at, radius * view.scale);
+      pen.globalAlpha = 0.15;
+      pen.fill();
+      pen.globalAlpha = 0.6;
+      pen.stroke();
+      pen.globalAlpha = 1;
+    }
+    circle(pen, at, hollow ? 10 : 7.5);
+    pen.lineWidth = 2.5;
+    if (!hollow) {
+      pen.fill();
+      pen.strokeStyle = "white";
+    }
     pen.stroke();
-    pen.globalAlpha = 1;
-  }
-  circle(pen, at, hollow ? 10 : 7.5);
-  pen.lineWidth = 2.5;
-  if (!hollow) {
-    pen.fill();
-    pen.strokeStyle = "white";
-  }
-  pen.stroke();
-  if (label) write(pen, view, label, at[0], at[1] - 20, colour);
-};
+    if (label) write(pen, view, label, at[0], at[1] - 20, colour);
+  };
 
 /** Points joined in order. */
-export const path = (points, { colour = "accent", closed } = {}) => (pen, view) => {
-  trace(pen, view, points);
-  pen.fillStyle = pen.strokeStyle = view.colour(colour);
-  if (closed) {
-    pen.closePath();
-    pen.globalAlpha = 0.15;
-    pen.fill();
-    pen.globalAlpha = 1;
-  }
-  Object.assign(pen, { lineWidth: 2.5, lineJoin: "round" });
-  pen.stroke();
-  for (const point of points) {
-    circle(pen, view.toScreen(point), 4.5);
-    pen.fill();
-  }
-};
+export const path =
+  (points, { colour = "accent", closed } = {}) =>
+  (pen, view) => {
+    trace(pen, view, points);
+    pen.fillStyle = pen.strokeStyle = view.colour(colour);
+    if (closed) {
+      pen.closePath();
+      pen.globalAlpha = 0.15;
+      pen.fill();
+      pen.globalAlpha = 1;
+    }
+    Object.assign(pen, { lineWidth: 2.5, lineJoin: "round" });
+    pen.stroke();
+    for (const point of points) {
+      circle(pen, view.toScreen(point), 4.5);
+      pen.fill();
+    }
+  };

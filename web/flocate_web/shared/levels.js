@@ -3,7 +3,10 @@
 import { dropdown } from "./controls.js";
 import { levelName } from "./words.js";
 
-export const keyOf = ({ building, floor }) => ({ building: building ?? null, floor: floor ?? null });
+export const keyOf = ({ building, floor }) => ({
+  building: building ?? null,
+  floor: floor ?? null,
+});
 const idOf = (level) => JSON.stringify(keyOf(level));
 export const sameLevel = (one, other) => idOf(one) === idOf(other);
 export const emptyLevel = (key) => ({ ...keyOf(key), plan: null, rooms: [], pins: [], scans: 0 });

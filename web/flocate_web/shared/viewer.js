@@ -25,6 +25,7 @@ export class Viewer {
   #subject = null;
   #touched = false;
   #frame = null;
+  #colours = {};
 
   constructor(node) {
     this.picture = el("img.plan", { alt: "", hidden: true });
@@ -48,11 +49,15 @@ export class Viewer {
       },
     });
     new ResizeObserver(() => this.#settle()).observe(node);
-    matchMedia("(prefers-color-scheme: dark)").onchange = () => this.redraw();
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => {
+      this.#colours = {};
+      this.redraw();
+    };
   }
 
   /** `extent` holds positions that should be in view if the level has no plan. */
-  show(level, extent = []) {
+  show(level, extent) {
+    if (level === this.level && extent === this.#extent) return;
     this.level = level;
     this.#extent = extent;
     const source = level.plan ? `api/images/${level.plan.image}` : "";
@@ -82,7 +87,7 @@ export class Viewer {
   }
 
   colour(name) {
-    return this.style.getPropertyValue(`--${name}`);
+    return (this.#colours[name] ??= this.style.getPropertyValue(`--${name}`));
   }
 
   pan(dx, dy) {
@@ -105,7 +110,11 @@ export class Viewer {
 
   fit() {
     const { plan, rooms } = this.level;
-    const points = plan ? planCorners(plan) : this.#extent.concat(rooms.flatMap((r) => r.outline));
+    const drawn = () => this.#extent.concat(rooms.flatMap((room) => room.outline));
+    // Until a plan is laid in place, it may be far from what it is to be lined up with.
+    const points = plan?.measured
+      ? planCorners(plan)
+      : drawn().concat(plan ? planCorners(plan) : []);
     const [left, bottom, right, top] = boundsOf(points.length ? points : [[0, 0]]);
     const room = (pixels, span) =>
       Math.max(1, pixels - 2 * MARGIN_PIXELS) / (plan ? span : Math.max(span * 1.1, LEAST_METRES));

@@ -38,5 +38,7 @@ export function levelName({ building, floor }) {
 
 /** The name of the colour that says how far a fix of this age can be trusted. */
 export function fixColour({ status }, seconds) {
-  return seconds > STALE_SECONDS ? "muted" : { ok: "accent", uncertain: "warn", unknown: "muted" }[status];
+  return seconds > STALE_SECONDS
+    ? "muted"
+    : { ok: "accent", uncertain: "warn", unknown: "muted" }[status];
 }

@@ -15,10 +15,18 @@ $("#invite").onclick = async () => {
     fields: {
       name: { label: "Name", placeholder: "pi-1", required: true, maxlength: 64 },
       count: { label: "Devices that may use it", type: "number", min: 1, value: 1, required: true },
-      hours: { label: "Hours until it expires", type: "number", min: 0, step: "any", value: 24, required: true },
+      hours: {
+        label: "Hours until it expires",
+        type: "number",
+        min: 0,
+        step: "any",
+        value: 24,
+        required: true,
+      },
     },
     action: "Create",
-    submit: ({ name, count, hours }) => act("invite", { name, count: Number(count), hours: Number(hours) }),
+    submit: ({ name, count, hours }) =>
+      act("invite", { name, count: Number(count), hours: Number(hours) }),
   });
   if (!invite) return;
   const hint = "Run this on the device. It is shown only now, and whoever has it can join.";
@@ -27,7 +35,8 @@ $("#invite").onclick = async () => {
 
 function revoker(name, text) {
   const submit = () => act("revoke", { name });
-  const confirm = () => ask({ title: `Revoke ${name}?`, text, action: "Revoke", danger: true, submit });
+  const confirm = () =>
+    ask({ title: `Revoke ${name}?`, text, action: "Revoke", danger: true, submit });
   return button("Revoke", confirm, { kind: "quiet", "aria-label": `Revoke ${name}` });
 }
 
@@ -42,16 +51,24 @@ function row({ name, role, revoked, online, seen, software, release, remark }, c
     [name, role === "edge" && badge("edge")],
     [el(online ? "span.dot.good" : "span.dot"), seen],
     software ?? "–",
-    [release ?? "–", release != null && release !== current && !revoked && badge("not current", "warn")],
+    [
+      release ?? "–",
+      release != null && release !== current && !revoked && badge("not current", "warn"),
+    ],
     el("small", remark),
-    !revoked && revoker(name, "It is shut out at once. Its survey stays in the model until you rebuild."),
+    !revoked &&
+      revoker(name, "It is shut out at once. Its survey stays in the model until you rebuild."),
   ];
 }
 
 export function showDevices() {
   const { devices, invites, current, now } = known.status;
-  const found = devices.filter(({ name }) => matches(name)).sort((one, other) => one.revoked - other.revoked);
-  const listed = found.slice(0, MOST_ROWS).map((one) => ({ ...one, seen: presence(one, now), last_seen: null }));
+  const found = devices
+    .filter(({ name }) => matches(name))
+    .sort((one, other) => one.revoked - other.revoked);
+  const listed = found
+    .slice(0, MOST_ROWS)
+    .map((one) => ({ ...one, seen: presence(one, now), last_seen: null }));
   const none = devices.length ? "Nothing matches." : "No device has joined yet. Invite the first.";
   render($("#devices"), [listed, found.length, current, none], () => {
     const headings = ["Name", "State", "Software", "Release", "", ""];
@@ -64,7 +81,11 @@ export function showDevices() {
     open.map(([name, left, time]) =>
       el(
         "div.row",
-        el("span.grow", el("b", name), el("small", ` is invited: good for ${count(left, "device")}, for ${time}`)),
+        el(
+          "span.grow",
+          el("b", name),
+          el("small", ` is invited: good for ${count(left, "device")}, for ${time}`),
+        ),
         revoker(name, "Nobody can join with this invite any more."),
       ),
     ),

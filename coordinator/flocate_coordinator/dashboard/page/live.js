@@ -43,15 +43,23 @@ export function showLive() {
   const here = found.filter(({ fix }) => fix.x != null && sameLevel(fix, viewer.level));
   const dots = here.map((device) => {
     const { name, fix } = device;
-    const told = name === chosen.device || here.length <= MOST_LABELS;
-    return spot({ ...fix, colour: colourOf(device), label: told && name, radius: told && fix.radius });
+    const small = name !== chosen.device && here.length > MOST_LABELS;
+    return spot({ ...fix, colour: colourOf(device), label: name, small });
   });
   viewer.draw("live", ...(chosen.overlay === "edit" ? [] : dots));
 
   const rows = found
     .slice(0, MOST_ROWS)
-    .map((one) => [one.name, whereabouts(one.fix), ago(now - one.seen), colourOf(one), one.name === chosen.device]);
-  const none = live.length ? "Nothing matches." : "A device appears here once its owner chooses to publish its fixes.";
+    .map((one) => [
+      one.name,
+      whereabouts(one.fix),
+      ago(now - one.seen),
+      colourOf(one),
+      one.name === chosen.device,
+    ]);
+  const none = live.length
+    ? "Nothing matches."
+    : "A device appears here once its owner chooses to publish its fixes.";
   render($("#live"), [rows, found.length, none], () =>
     rows.length ? [rows.map(entry), rest(found.length, "li")] : el("li.hint", none),
   );

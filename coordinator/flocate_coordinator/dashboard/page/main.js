@@ -12,9 +12,13 @@ import { known, start } from "./state.js";
 
 function progress({ running, stage, done, steps, waiting }) {
   if (!running) return [el("span.dot"), "Stopped"];
-  if (!stage) return waiting ? [el("span.dot.warn"), "Waiting"] : [el("span.dot.good"), "Up to date"];
-  const bar = steps > 0 && [el("progress", { value: done, max: steps }), el("small", `${done} of ${steps}`)];
-  return [el(`span.dot.${waiting ? "warn" : "accent"}`), el("span", stage), bar];
+  if (!stage)
+    return waiting ? [el("span.dot.warn"), "Waiting"] : [el("span.dot.good"), "Up to date"];
+  const bar = steps > 0 && [
+    el("progress", { value: done, max: steps }),
+    el("small", `${done} of ${steps}`),
+  ];
+  return [el(`span.dot.${waiting ? "warn" : "accent"}`), el("span.clip", stage), bar];
 }
 
 function figures({ devices, releases, current, scans, now }) {
@@ -28,11 +32,19 @@ function figures({ devices, releases, current, scans, now }) {
   ].filter(Boolean);
   const holders = members.filter((device) => device.release === current).length;
   return [
-    ["Mean error", metres(score?.mean_error), rates.length ? `right ${rates.join(", ")}` : "not scored yet"],
+    [
+      "Mean error",
+      metres(score?.mean_error),
+      rates.length ? `right ${rates.join(", ")}` : "not scored yet",
+    ],
     release
       ? ["Release", current, `${ago(now - release.time)}, on ${count(holders, "device")}`]
       : ["Release", "–", "none yet"],
-    ["Devices online", members.filter((device) => device.online).length, `of ${whole(members.length)}`],
+    [
+      "Devices online",
+      members.filter((device) => device.online).length,
+      `of ${whole(members.length)}`,
+    ],
     ["Scans", whole(scans), `on ${count(surveyed, "floor")}`],
   ];
 }
@@ -48,9 +60,12 @@ function show() {
   const doing = { running: running && !unreachable, stage, done, steps, waiting: waiting.length };
   render($("#progress"), doing, progress);
   render($("#figures"), figures(status), (all) =>
-    all.map(([label, value, note]) => el("div.figure", el("small", label), el("b", value), el("small", note))),
+    all.map(([label, value, note]) =>
+      el("div.figure", el("small", label), el("b", value), el("small", note)),
+    ),
   );
   for (const part of [showMap, showLive, showCharts, showDevices, showReleases]) part();
 }
 
 start(show);
+addEventListener("resize", () => known.status && showCharts());

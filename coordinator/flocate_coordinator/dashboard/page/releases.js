@@ -40,7 +40,16 @@ export function showReleases() {
     percent(score?.room_rate),
     kept && number !== current && restorer(number, current),
   ];
-  const headings = ["Release", "Made", "Model", "Scans", "Mean error", "Right floor", "Right room", ""];
+  const headings = [
+    "Release",
+    "Made",
+    "Model",
+    "Scans",
+    "Mean error",
+    "Right floor",
+    "Right room",
+    "",
+  ];
   render($("#releases"), [releases, current], () =>
     releases.length
       ? table(headings, releases.map(row).reverse())
