@@ -12,7 +12,7 @@ from flocate_coordinator.state import SiteState
 
 # A surveyor who never pauses, or a group that always fails, must not keep a release waiting.
 MAX_PASSES = 20
-MAX_FRUITLESS_PASSES = 5
+MAX_FRUITLESS_PASSES = 8
 
 
 def collect(fleet: LiveFleet, state: SiteState, terms: Any) -> bool:

@@ -11,6 +11,7 @@ from flocate_coordinator.rounds.roll import STRIKES_TO_BAR, Entry
 from flocate_coordinator.status import REPORT_SECONDS, DeviceStatus, Report
 
 LOOK_SECONDS = 1
+RECONNECT_SECONDS = 20  # after a restart, before missing devices are worth a line in the log
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,8 @@ class Reporter:
         self._board, self._fleet = coordinator.board, coordinator.fleet
         self._state = coordinator.board.state
         self._report = self._state.get(Report) or Report()
-        self._looked = self._board.port.now()
+        self._looked = self._began = self._board.port.now()
+        self._logged: set[str] = set()
 
     def __enter__(self) -> "Reporter":
         self._board.on_chores = self._look
@@ -44,9 +46,10 @@ class Reporter:
         self._board.courier.set_notes(notes)
 
         report = self._describe(self._waiting(ready, left_out), notes)
-        for sentence in report.waiting:
-            if sentence not in self._report.waiting:
+        if now - self._began > RECONNECT_SECONDS:
+            for sentence in set(report.waiting) - self._logged:
                 log.info("%s", sentence)
+            self._logged = set(report.waiting)
         if report != self._report or abs(time.time() - report.time) > REPORT_SECONDS:
             self._write(replace(report, time=time.time()))
 
@@ -66,7 +69,7 @@ class Reporter:
             waiting.append(
                 "Waiting for a survey. Run `flocate survey` on a device, or use its page."
             )
-        if stuck := [e for e in entries if max(e.strikes.values(), default=0) >= STRIKES_TO_BAR]:
+        if stuck := [e for e in entries if e.most_strikes >= STRIKES_TO_BAR]:
             waiting.append(
                 f"One of {_names(stuck)} spoils every total, and they are too few to tell which. "
                 "Bring another device online, revoke one, or run `flocate rebuild`."

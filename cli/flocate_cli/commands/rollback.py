@@ -7,7 +7,10 @@ from flocate_cli import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "release", type=int, nargs="?", help="its number in `flocate status` (default: the last)"
+        "release",
+        type=int,
+        nargs="?",
+        help="its number in `flocate status` (default: the one before)",
     )
     options.add_home(parser)
 

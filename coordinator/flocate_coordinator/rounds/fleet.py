@@ -55,7 +55,7 @@ class LiveFleet:
         self.refused = False
         while entries := [entry for entry in self.ready() if entry.enrolled.id in wanted]:
             self._to_ask_again = wanted = set()
-            tasks = self._tasks(question, _plan(entries, group_size))
+            tasks = self._tasks(question, groups.plan(entries, group_size))
             totals += self._run(tasks, masks.size_of(question.layout))
         return totals
 
@@ -141,20 +141,7 @@ class LiveFleet:
                 yield Receipt(names, vector, task, strikes)
 
     def _strike(self, strikes: dict[str, int], kind: str, reason: str) -> None:
-        log.log(
-            logging.DEBUG if any(strikes.values()) else logging.WARNING,
-            "A group's total was refused: %s",
-            reason,
-        )
+        if not any(strikes.values()):
+            log.warning("A group's total was refused, and will be asked for again: %s.", reason)
         if culprit := self._roll.strike(strikes, kind, self._board.port.now()):
             log.warning("%r is left out for an hour: it spoils totals", culprit.enrolled.name)
-
-
-def _plan(entries: list[Entry], group_size: int) -> list[tuple[list[Entry], int]]:
-    """Groups, each with its threshold."""
-    if group_size == 1:  # unmasked answers stand alone, so they can share a task
-        willing = [entry for entry in entries if groups.min_group(entry) == 1]
-        return [(group, 1) for group in groups.divide(willing, GROUP_SIZE)]
-    suspect = any(entry.strikes for entry in entries)
-    arranged = groups.scatter(entries) if suspect else groups.divide(entries, group_size)
-    return [(group, groups.threshold(group)) for group in arranged]

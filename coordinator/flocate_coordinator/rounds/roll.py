@@ -14,7 +14,8 @@ SILENCE_SECONDS = 150  # two missed hellos
 FIRST_BENCH_SECONDS = 10
 LONGEST_BENCH_SECONDS = 1800
 
-STRIKES_TO_BAR = 4
+STRIKES_TO_REGROUP = 2  # one can be chance: about one honest table in 3,000 does not peel
+STRIKES_TO_BAR = 5
 STRIKE_SECONDS = 600
 BAR_SECONDS = 3600
 
@@ -33,6 +34,10 @@ class Entry:
     struck: float = 0
     remark: str | None = None  # why it last declined, or cannot be understood
     bytes_per_second: float | None = None
+
+    @property
+    def most_strikes(self) -> int:
+        return max(self.strikes.values(), default=0)
 
     def next_turn(self) -> int:
         self.turn += 1
@@ -55,6 +60,8 @@ class Roll:
         before = self.entries
         listed = sorted((each for each in enrolled if not each.revoked), key=lambda e: e.name)
         self.entries = {each.id: before.get(each.id) or Entry(each) for each in listed}
+        for each in listed:
+            self.entries[each.id].enrolled = each  # it may have joined again under another name
         return [device for device in before if device not in self.entries]
 
     def greet(self, entry: Entry, hello: Hello, now: float) -> None:
