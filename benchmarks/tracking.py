@@ -96,7 +96,7 @@ def still(locator: Locator, site: Site, test: list[Scan], metres: int, gap: int)
             f.room == true_room(p[0]) for p, run in zip(points, fixes, strict=True) for f in run
         ]
         shown = [way(locator, scans)[-1].room == room for scans, room in moves]
-        columns.append((changes, f"{np.mean(right):.1%}", f"{np.mean(shown):.1%}"))
+        columns.append((changes, f"{np.mean(right):.0%}", f"{np.mean(shown):.0%}"))
     title = f"sod-hcxy, still, {metres} m rooms, a scan each {gap} s"
     names = ("room changes", "room right", "moves shown at the third scan")
     return [f"| {title}: {n} | {a} | {b} |" for n, a, b in zip(names, *columns, strict=True)]

@@ -30,7 +30,9 @@ MOST_DISSENTS = 3
 
 # A still device's signals drift, and a move makes them leap. Without a recent leap an unclear scan
 # counts for little: a slow robot changes room once it is well inside.
-LEAP_DB = 7.0  # root mean square, from either of the last two scans
+LEAP_DB = 6.0  # the mean change of a signal, since either of the last two scans
+MOST_CHANGE_DB = 12.0  # so that one missed beacon is no leap
+SILENT_DBM = -95.0
 STILL_WEIGHT = 0.05
 
 WALKING_SPEED = 1.4  # metres a second
@@ -46,10 +48,13 @@ class _Held(Generic[T]):
     def __init__(self, value: T) -> None:
         self.value = value
         self._evidence, self._dissents = 0.0, 0
+        self._just_changed = False
 
     def weigh(self, seen: T, chance: Callable[[T], float], seconds: float, moving: bool) -> bool:
         """Whether the held value now agrees with what this scan saw."""
-        if seen != self.value:
+        # A move may not be over when it is first believed, so the next scan can still amend it.
+        loose, self._just_changed = self._just_changed and moving, False
+        if seen != self.value and not loose:
             odds = (chance(seen) + 1e-9) / (chance(self.value) + 1e-9)
             evidence = min(max(math.log(odds), 0.0), MOST_EVIDENCE)
             self._evidence += evidence if moving else evidence * STILL_WEIGHT
@@ -57,6 +62,7 @@ class _Held(Generic[T]):
             enough = ENOUGH_EVIDENCE / (1 + seconds / SPARSE_SECONDS)
             if self._evidence < enough and self._dissents < MOST_DISSENTS:
                 return False
+            self._just_changed = True
         self.value, self._evidence, self._dissents = seen, 0.0, 0
         return True
 
@@ -134,10 +140,9 @@ class Tracker:
 
 
 def _leapt(before: Mapping[str, float], after: Mapping[str, float]) -> bool:
-    changes = [dbm - before[ap] for ap, dbm in after.items() if ap in before]
-    if 2 * len(changes) < min(len(before), len(after)):
-        return True
-    return sum(change**2 for change in changes) > len(changes) * LEAP_DB**2
+    aps = before.keys() | after.keys()
+    changes = (abs(after.get(ap, SILENT_DBM) - before.get(ap, SILENT_DBM)) for ap in aps)
+    return sum(min(change, MOST_CHANGE_DB) for change in changes) > len(aps) * LEAP_DB
 
 
 def _jitter(fix: Fix) -> float:
