@@ -1,7 +1,6 @@
 """The peer: weighted k nearest neighbours over every raw scan, sparse, in NumPy.
 
-After Torres-Sospedra et al. 2015, "Comprehensive analysis of distance and similarity measures for
-Wi-Fi fingerprinting indoor positioning systems": "powed" signals and the Sørensen distance.
+After Torres-Sospedra et al. 2015: "powed" signals and the Sørensen distance.
 """
 
 import math

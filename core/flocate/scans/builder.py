@@ -131,6 +131,8 @@ class Builder:
 
     def _time(self, value: Any) -> float | None:
         text = value.strip().lower() if isinstance(value, str) else ""
+        if len(text) == 10 and text.isdecimal():  # Unix seconds, as nearly all tables have them
+            return times.from_number(int(text), None)
         if len(text) > 60 or is_missing(text) or not times.is_date(text):
             number = self.numbers.read(value)
             self.counted_times |= number is not None

@@ -10,10 +10,11 @@ from flocate.errors import FlocateError
 from flocate.scans.builder import Builder
 from flocate.scans.lines import write_lines
 from flocate.scans.scan import Scan
-from flocate.scans.values import json_object
+from flocate.scans.values import Memo, json_object
 
 LABELS = ("device", "device_type", "time", "walk", "building", "floor", "x", "y", "room")
 _KEYS = frozenset(field.name for field in fields(Scan))
+_tidied = Memo(lambda dbm: tidy(dbm)).__getitem__
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -34,7 +35,7 @@ def add(builder: Builder, entry: dict[str, Any]) -> None:
 def format_line(scan: Scan) -> str:
     """Without a line end. What is not known is left out."""
     entry = {key: value for key in LABELS if (value := getattr(scan, key)) is not None}
-    entry["rss"] = {ap: tidy(dbm) for ap, dbm in scan.rss.items()}
+    entry["rss"] = dict(zip(scan.rss, map(_tidied, scan.rss.values()), strict=True))
     if scan.freq:
         entry["freq"] = dict(scan.freq)
     if scan.bands:
