@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ Bands = Iterable[int] | None
 LEAST_SPREAD_METRES = 1.0  # no posterior is as sure as its cells are small
 MOST_SPELLINGS = 1 << 14  # remembered, besides the model's own
 
-_LOSS: dict[Any, int] = {dbm: -dbm for dbm in range(WEAKEST_DBM, STRONGEST_DBM + 1)}
-_SILENT = 100  # what the published tables hold for "not heard"
+_LOSS: dict[Any, int] = {dbm: -dbm for dbm in range(WEAKEST_DBM, STRONGEST_DBM)}
+_SILENT = (None, 0, 100)  # what drivers and tables give for "not heard"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,14 @@ class _Numbers(dict[str, int]):
 
     def __init__(self, aps: list[str]) -> None:
         super().__init__((name, number) for number, name in enumerate(aps, 1))
+        folded = {name.casefold(): number for name, number in self.items()}
+        self._folded = folded if len(folded) == len(self) else {}  # unless case tells two apart
         self._most = len(self) + MOST_SPELLINGS
 
     def __missing__(self, name: object) -> int:
         if not isinstance(name, str):
             raise FlocateError(f"{name!r} is no access point's name. Give its BSSID as text.")
-        number = self.get(canonical(name), NO_AP)
+        number = self.get(canonical(name)) or self._folded.get(canonical(name).casefold(), NO_AP)
         if len(self) < self._most:
             self[name] = number
         return number
@@ -146,7 +149,8 @@ class Locator:
         mass, x, y, squares, layer, room, fit = summary
         layer = int(layer)
         status = "ok" if fit >= self._least_fit else "uncertain"
-        fix = Fix(status, *self.levels[layer], self.rooms[int(room)])
+        building, floor = self.levels[layer]
+        fix = Fix(status, building, floor, self.rooms[int(room)])
         fix.release = self.release
         x, y = x / mass, y / mass
         spread = math.sqrt(abs(squares / mass - x * x - y * y)) + LEAST_SPREAD_METRES
@@ -162,16 +166,10 @@ def _whole_dbm(rss: Mapping[str, Any]) -> dict[str, int]:
     """Round the readings, leave out those that mean "not heard", and refuse the rest."""
     whole = {}
     for name, value in rss.items():
-        if (
-            value is None
-            or ((is_number := isinstance(value, int | float | np.number))
-            and (value != value or value == _SILENT or value < WEAKEST_DBM))
-        ):
-            continue
-        if not is_number or value > STRONGEST_DBM:
+        if not (value is None or (isinstance(value, Real) and (value in _SILENT or not value > 0))):
             raise FlocateError(
-                f"{name!r} has the signal {value!r}. Give a number of dBm, from {WEAKEST_DBM} "
-                f"to {STRONGEST_DBM}."
+                f"{name!r} has the signal {value!r}. Give a negative number of dBm, such as -61."
             )
-        whole[name] = round(float(value))
+        if value not in _SILENT and value >= WEAKEST_DBM:  # which NaN is not
+            whole[name] = min(round(float(value)), STRONGEST_DBM - 1)
     return whole

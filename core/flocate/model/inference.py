@@ -34,7 +34,9 @@ class Ops(Protocol):
     def softmax(self, x: Array) -> Array: ...
 
     def total(self, x: Array) -> Array:
-        """The sum of a vector."""
+        """The sum along the first axis."""
+
+    def largest(self, x: Array) -> Array: ...
 
     def top(self, x: Array, count: int) -> Array:
         """The indices of the largest values, in any order."""
@@ -76,14 +78,16 @@ def infer(engine: str, t: Tables, ops: Ops, aps: Array, loss: Array) -> tuple[Ar
 
 def _map(t: Tables, ops: Ops, aps: Array, loss: Array) -> Candidates:
     weights = t["weight"].take(loss, 0)  # (readings,)
-    weight = ops.total(weights)
-    by_band = listened = lengths = None
-    if "band" in t:
+    strengths = t["strength"].take(loss, 0)
+    weight, length = ops.total(weights), ops.sqrt(strengths.dot(strengths))
+    shared = None
+    if "band" in t:  # a cell is judged only on the bands that both it and the scan listened on
         bands = t["band"].take(aps, 0)
-        by_band, readings = weights.dot(bands), ops.total(bands) + t["always_listened"]
+        readings = ops.total(bands) + t["always_listened"]
         listened = readings / (readings + 1e-6)
-        lengths = ops.sqrt(t["tile_bands"].dot(listened) * t["tile_covered"].dot(by_band))
-    tiles, blocks = _shortlist(t, ops, aps, weights, lengths)
+        shares = (strengths * strengths).dot(bands) / (length * length)
+        shared = ops.sqrt(t["tile_shares"].dot(listened) * t["tile_covered"].dot(shares))
+    tiles, blocks, likeness = _shortlist(t, ops, aps, strengths, shared)
     count = len(tiles) * TILE_CELLS
 
     # The arrays of this paragraph are (readings, cells), until `weights` sums over the readings.
@@ -97,43 +101,45 @@ def _map(t: Tables, ops: Ops, aps: Array, loss: Array) -> Candidates:
     match = weights.dot((chance + t["floor"]) / (misfit * misfit)) * t["match_scale"]
 
     expected = t["expected"].take(tiles, 0)
-    if "band" in t:  # judge a cell only on the bands that both it and the scan listened on
+    if "band" in t:
         expected = expected.reshape(count, -1).dot(listened)
-        match = match * weight / t["covered"].take(tiles, 0).reshape(count, -1).dot(by_band)
+        covered = t["covered"].take(tiles, 0).reshape(count, -1).dot(weights.dot(bands))
+        match = match * weight / covered
     evidence = match + found - expected.reshape(-1) + offset * offset * t["offset_cost"]
     scores = evidence * (t["sharpness"] / (weight + t["few_readings"]))
     scores = scores + t["prior"].take(tiles, 0).reshape(-1)
     if "hidden_weights" in t:
-        scores = scores + _network(t, ops, aps, loss, tiles)
-    return Candidates(tiles, scores, match * (t["fit_scale"] / (weight + t["fit_readings"])))
+        scores = scores + _network(t, ops, aps, strengths, length, tiles)
+    fit = ops.largest(likeness) * t["fit_scale"] / (length * (weight + t["fit_readings"]))
+    return Candidates(tiles, scores, match * fit)
 
 
 def _shortlist(
-    t: Tables, ops: Ops, aps: Array, weights: Array, lengths: Array | None
-) -> tuple[Array, Array]:
-    """The tiles most like the scan, and (readings, tiles) the blocks that hold the map there.
+    t: Tables, ops: Ops, aps: Array, strengths: Array, shared: Array | None
+) -> tuple[Array, Array, Array]:
+    """The tiles most like the scan; (readings, tiles) the map's blocks there; and every likeness.
 
-    Profiles are of one length, so their products with the scan rank as cosines do; where bands
-    are known, `lengths` has what is left of that length on the bands in common.
+    Profiles are of one length, so their products with the scan rank as cosines do. Where bands
+    are known, `shared` is what is left of the two lengths on the bands in common.
     """
     if "zone_profile" not in t:
-        likeness = weights.dot(t["profile"].take(aps, 0))
-        tiles = ops.top(likeness if lengths is None else likeness / lengths, SHORTLIST_TILES)
-        return tiles, t["block"].take(aps, 0).take(tiles, 1)
-    zones = ops.top(weights.dot(t["zone_profile"].take(aps, 0)), SHORTLIST_ZONES)
+        likeness = strengths.dot(t["profile"].take(aps, 0))
+        likeness = likeness if shared is None else likeness / shared
+        tiles = ops.top(likeness, SHORTLIST_TILES)
+        return tiles, t["block"].take(aps, 0).take(tiles, 1), likeness
+    zones = ops.top(strengths.dot(t["zone_profile"].take(aps, 0)), SHORTLIST_ZONES)
     rows = t["zone_row"].take(aps, 0).take(zones, 1)
     tiles = t["zone_tiles"].take(zones, 0).reshape(-1)
-    likeness = weights.dot(t["profile"].take(rows, 0).reshape(-1, len(tiles)))
-    best = ops.top(
-        likeness if lengths is None else likeness / lengths.take(tiles, 0), SHORTLIST_TILES
-    )
-    return tiles.take(best, 0), t["block"].take(rows, 0).reshape(-1, len(tiles)).take(best, 1)
+    likeness = strengths.dot(t["profile"].take(rows, 0).reshape(-1, len(tiles)))
+    likeness = likeness if shared is None else likeness / shared.take(tiles, 0)
+    best = ops.top(likeness, SHORTLIST_TILES)
+    blocks = t["block"].take(rows, 0).reshape(-1, len(tiles)).take(best, 1)
+    return tiles.take(best, 0), blocks, likeness
 
 
-def _network(t: Tables, ops: Ops, aps: Array, loss: Array, tiles: Array) -> Array:
-    inputs = t["strength"].take(loss, 0)
-    scale = t["hidden_scale"] / ops.sqrt(inputs.dot(inputs))
-    hidden = ops.relu(inputs.dot(t["hidden_weights"].take(aps, 0)) * scale + t["hidden_bias"])
+def _network(t: Tables, ops: Ops, aps: Array, inputs: Array, length: Array, tiles: Array) -> Array:
+    hidden = inputs.dot(t["hidden_weights"].take(aps, 0)) * (t["hidden_scale"] / length)
+    hidden = ops.relu(hidden + t["hidden_bias"])
     factors = t["output_weights"].take(tiles, 0).reshape(-1, len(hidden)).dot(hidden)
     return (t["output_mix"].take(tiles, 0) @ factors.reshape(len(tiles), -1, 1)).reshape(-1)
 

@@ -19,6 +19,7 @@ from flocate.scans.scan import STRONGEST_DBM, WEAKEST_DBM, Scan, band_of
 LATTICE_METRES = 2.0
 HELD_BACK_ONE_IN = 10
 VISIT_SECONDS = 600  # without a `walk`, scans of a room this close in time are one visit
+STRETCH_SQUARES = 16  # a walk is held back in stretches about this long
 STEPS_PER_SQUARE = 8  # positions inside a square are summed to the nearest 25 cm
 
 PLACE_COLUMNS = ("scans", "x_steps", "y_steps")
@@ -53,6 +54,10 @@ def place_of(scan: Scan, with_device_type: bool = False) -> Place:
     if scan.x is not None and scan.y is not None:
         column, row = floor(scan.x / LATTICE_METRES), floor(scan.y / LATTICE_METRES)
         unit: Any = (scan.building, scan.floor, column, row)
+        if scan.walk is not None:  # the scans of the next few steps would give the answer away
+            unit = (scan.floor, scan.walk, column // STRETCH_SQUARES, row // STRETCH_SQUARES)
+    elif scan.walk is None and scan.time is None:
+        unit = (scan.room, sorted((name, round(dbm)) for name, dbm in scan.rss.items()))
     else:
         unit = (scan.room, scan.walk or (scan.time or 0) // VISIT_SECONDS)
     if scan.time is not None:

@@ -75,7 +75,7 @@ def quantize(radio_map: RadioMap, network: Network | None, blend: Blend) -> tupl
             "expected": _floats(tiles.expected),
             "covered": _floats(covered),
             "tile_covered": _coarse(tiles.covered.mean(axis=1)) + np.float32(0.01),
-            "tile_bands": _coarse(tiles.shares) + np.float32(0.01),
+            "tile_shares": _coarse(tiles.shares) + np.float32(0.01),
         }
     else:
         tables["expected"] = _floats(tiles.expected[..., 0])
@@ -125,7 +125,7 @@ def _tile(window: Window, radio_map: RadioMap) -> _Tiles:
     rows = np.array([[*group, *[group[0]] * (TILE_CELLS - len(group))] for group in groups])
     bands = np.eye(len(BANDS), dtype=np.float32)[radio_map.band[window.aps]]
     chance, signal_dbm = window.chance[rows], window.signal_dbm[rows]  # (tiles, cells, aps)
-    profile = (chance * _weight(signal_dbm)).mean(axis=1)
+    profile = (chance * strength(signal_dbm)).mean(axis=1)
     profile /= np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9
     steps = np.rint(chance**CHANCE_POWER * CHANCE_STEPS) * (chance >= RAREST)
     tile, ap = np.nonzero(steps.any(axis=1))
@@ -150,6 +150,7 @@ def _constants(blend: Blend) -> Tables:
     width = (WIDTH_DB / STEP_DB) ** 2
     constants = {
         "weight": _weight(_READING_DBM) * _HEARD,
+        "strength": strength(_READING_DBM) * _HEARD,
         "reading": (_READING_DBM[:, None] - FAINT_DBM) / STEP_DB,
         "floor": _USUAL_STEPS + FLOOR * CHANCE_STEPS,
         "width": width,
@@ -158,7 +159,7 @@ def _constants(blend: Blend) -> Tables:
         "offset_cost": -unit * (STEP_DB / OFFSET_DB) ** 2,
         "sharpness": blend.sharpness / unit,
         "few_readings": FEW_READINGS,
-        "fit_scale": 1 / unit / (1 + FLOOR),
+        "fit_scale": 1 / unit / (1 + FLOOR) / PROFILE_STEPS,
         "fit_readings": FIT_READINGS,
     }
     return {name: _floats(value) for name, value in constants.items()}
@@ -205,7 +206,6 @@ def _network_tables(
     mix = np.rint(basis * TILE_CELLS**0.5 * MIX_STEPS)
     factors = np.linalg.pinv(mix / MIX_STEPS) @ outputs
     return weights[..., -1], {
-        "strength": _floats(strength(_READING_DBM) * _HEARD),
         "hidden_weights": _bytes(hidden / hidden_step),
         "hidden_scale": _floats(INPUT_LENGTH * hidden_step * output_step / MIX_STEPS),
         "hidden_bias": _floats(network.hidden_bias * output_step / MIX_STEPS),

@@ -30,7 +30,7 @@ class Tensor:
     op: str
     value: NDArray[Any]
     inputs: tuple["Tensor", ...] = ()
-    axis: int = 0  # of "take"
+    setting: Any = None  # the axis of a "take", or the shape of a "reshape"
     name: str = ""
 
     __add__, __radd__ = _binary("add"), _binary("add", swap=True)
@@ -52,7 +52,7 @@ class Tensor:
         if shape == (-1,) and self.value.ndim == 1:
             return self
         source = self.inputs[0] if self.op == "reshape" else self
-        return _node("reshape", self.value.reshape(shape), source, constant(np.int32(shape)))
+        return Tensor("reshape", self.value.reshape(shape), (source,), shape)
 
     def as_float(self) -> "Tensor":
         if self.value.dtype == np.float32:
@@ -82,6 +82,9 @@ class GraphOps:
 
     def total(self, x: Tensor) -> Tensor:
         return _node("total", x.value.sum(axis=0), x)
+
+    def largest(self, x: Tensor) -> Tensor:
+        return _node("largest", x.value.max(), x)
 
     def top(self, x: Tensor, count: int) -> Tensor:
         return _node("top", np.zeros(min(count, len(x)), np.int32), x)

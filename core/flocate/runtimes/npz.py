@@ -50,12 +50,22 @@ class NumpyOps:
 
     @staticmethod
     def softmax(x: Array) -> Array:
-        odds = np.exp(x - x[x.argmax()], dtype=np.float32)
+        odds = np.exp(x - x[x.argmax()])
         return odds / np.add.reduce(odds)
 
     @staticmethod
+    def largest(x: Array) -> Array:
+        return x[x.argmax()]  # sooner than max
+
+    @staticmethod
     def top(x: Array, count: int) -> Array:
-        return x.argpartition(-count)[-count:] if count < len(x) else np.arange(len(x))
+        if len(x) <= count:
+            return np.arange(len(x))
+        ranked = x.copy()
+        ranked.partition(-count)  # sooner than argpartition
+        best = (x >= ranked[-count]).nonzero()[0]
+        # The other runtimes give ties to the lower index.
+        return best if len(best) == count else (-x).argsort(kind="stable")[:count]
 
     @staticmethod
     def heaviest(labels: Array, weights: Array, count: int) -> Array:
@@ -63,7 +73,7 @@ class NumpyOps:
 
     @staticmethod
     def where_equal(labels: Array, label: Array, values: Array) -> Array:
-        return values * (labels == label)
+        return values * (labels == int(label))
 
     @staticmethod
     def join(vector: Array, scalars: Sequence[Array]) -> Array:

@@ -74,13 +74,15 @@ class _Graph:
             case "constant":
                 self.constants.append(numpy_helper.from_array(tensor.value, name))
             case "take":
-                node("Gather", *sources, axis=tensor.axis)
+                node("Gather", *sources, axis=tensor.setting)
             case "reshape":
-                node("Reshape", sources[0], constant(tensor.inputs[1].value.astype(np.int64)))
+                node("Reshape", *sources, constant(np.array(tensor.setting, np.int64)))
             case "cast":
                 node("Cast", *sources, to=TensorProto.FLOAT)
             case "total":
                 node("ReduceSum", *sources, constant(np.zeros(1, np.int64)), keepdims=0)
+            case "largest":
+                node("ReduceMax", *sources, keepdims=0)
             case "top":
                 sources.append(constant(np.array([len(tensor)], np.int64)))
                 results = [f"{name}_values", f"{name}_wide"]

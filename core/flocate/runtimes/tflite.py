@@ -1,10 +1,9 @@
 """Models run on LiteRT, or on its forerunner tflite-runtime."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from flocate.model.inference import NO_AP, NOT_HEARD
 from flocate.runtimes import description
@@ -24,42 +23,37 @@ class Runner:
         self._idle: defaultdict[int, list[_Interpreter]] = defaultdict(list)
 
     def summary(self, aps: list[int], loss: list[int]) -> Sequence[float]:
-        summary: list[float] = self._run(aps, loss, 1)[0].tolist()
-        return summary
+        return self._run(aps, loss, False)
 
     def outputs(self, aps: list[int], loss: list[int]) -> Sequence[Any]:
-        summary, *others = self._run(aps, loss, None)
-        return summary.tolist(), *others
+        return self._run(aps, loss, True)
 
-    def _run(self, aps: list[int], loss: list[int], outputs: int | None) -> list[Any]:
-        step = 4 << (len(aps) >> 5).bit_length()
-        padding = -len(aps) % step
+    def _run(self, aps: list[int], loss: list[int], everything: bool) -> list[Any]:
+        padding = -len(aps) % (4 << (len(aps) >> 6).bit_length())
         idle = self._idle[len(aps) + padding]
         try:
-            interpreter = idle.pop()  # no other thread has it until it is put back
+            one = idle.pop()  # no other thread has it until it is put back
         except IndexError:
-            interpreter = _Interpreter(self._data, len(aps) + padding)
-        interpreter.set(interpreter.aps, np.array(aps + [NO_AP] * padding, np.int32))
-        interpreter.set(interpreter.loss, np.array(loss + [NOT_HEARD] * padding, np.int32))
-        interpreter.invoke()
-        results = list(map(interpreter.get, interpreter.outputs[:outputs]))
-        idle.append(interpreter)
+            one = _Interpreter(self._data, len(aps) + padding)
+        one.pack(one.aps(), 0, *aps, *(NO_AP,) * padding)
+        one.pack(one.loss(), 0, *loss, *(NOT_HEARD,) * padding)
+        one.invoke()
+        results: list[Any] = one.summary().tolist()
+        if everything:
+            results = [results, *(view().copy() for view in one.others)]
+        idle.append(one)
         return results
 
 
 class _Interpreter:
+    """Its tensors are reached through functions that return views, which must not be kept."""
+
     def __init__(self, data: bytes, readings: int) -> None:
-        interpreter = lite.Interpreter(
-            model_content=data,
-            num_threads=1,
-        )
-        self.aps, self.loss = (tensor["index"] for tensor in interpreter.get_input_details())
-        self.outputs = [tensor["index"] for tensor in interpreter.get_output_details()]
-        for tensor in (self.aps, self.loss):
+        interpreter = lite.Interpreter(model_content=data, num_threads=1)
+        inputs = [tensor["index"] for tensor in interpreter.get_input_details()]
+        outputs = [tensor["index"] for tensor in interpreter.get_output_details()]
+        for tensor in inputs:
             interpreter.resize_tensor_input(tensor, [readings])
         interpreter.allocate_tensors()
-        self.set, self.invoke, self.get = (
-            interpreter.set_tensor,
-            interpreter.invoke,
-            interpreter.get_tensor,
-        )
+        self.aps, self.loss, self.summary, *self.others = map(interpreter.tensor, inputs + outputs)
+        self.pack, self.invoke = struct.Struct(f"{readings}i").pack_into, interpreter.invoke

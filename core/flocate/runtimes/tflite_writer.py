@@ -30,6 +30,7 @@ _OPERATORS: dict[str, tuple[int, int, Table]] = {
     "reshape": (22, 0, {}),
     "cast": (53, 0, {}),
     "total": (74, 27, {}),
+    "largest": (82, 27, {}),
     "top": (48, 0, {}),
     "sum_by": (122, 0, {}),
     "argmax": (56, 40, {0: np.int8(_TYPES["int32"])}),
@@ -81,8 +82,10 @@ class _Graph:
                 self.numbers[tensor] = self.add(product)
                 return self.numbers[tensor]
             case "take":
-                options = {0: np.int32(tensor.axis)}
-            case "total" | "argmax":
+                options = {0: np.int32(tensor.setting)}
+            case "reshape":
+                sources.append(constant(np.array(tensor.setting, np.int32)))
+            case "total" | "largest" | "argmax":
                 sources.append(constant(np.zeros(1, np.int32)))
             case "top":
                 sources.append(constant(np.int32(len(tensor))))
