@@ -1,5 +1,6 @@
 """What the agent costs a device: time to the first fix, memory, and answers with a large survey."""
 
+import json
 import statistics
 import subprocess
 import sys
@@ -40,7 +41,7 @@ def first_fix(home: Path, line: str, *options: object) -> float:
         fix = process.stdout.readline()
         seconds = time.perf_counter() - began
         process.kill()
-    assert '"status": "ok"' in fix, fix
+    assert json.loads(fix)["x"] is not None
     return seconds
 
 
@@ -69,7 +70,7 @@ def as_a_uji_device() -> None:
             site.start("agent", list(map(str, agent)))
             while not (client := running.attach(site.folder / "agent/device")):
                 time.sleep(0.005)
-            while client.get("api/fix")["status"] != "ok":
+            while client.get("api/fix")["x"] is None:
                 time.sleep(0.005)
             seconds = time.perf_counter() - began
             site.kill("agent")

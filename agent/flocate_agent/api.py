@@ -130,11 +130,7 @@ class _Api:
         }
 
     def coverage(self, request: Request) -> dict[str, Any]:
-        try:
-            floor = int(request.query["floor"]) if "floor" in request.query else None
-        except ValueError:
-            raise FlocateError("A floor is a whole number. Correct the request.") from None
-        coverage, level = self._service.coverage(), (request.query.get("building"), floor)
+        coverage, level = self._service.coverage(), flocate_web.plans.level_key(request)
         return {
             "pitch": SQUARE_METRES,
             "squares": coverage.squares(level),

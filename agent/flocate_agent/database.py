@@ -12,6 +12,7 @@ from flocate.errors import FlocateError
 from flocate.storage import open_database
 
 SCRATCH_BYTES = 256_000
+CACHE_KILOBYTES = 128  # the system caches the file anyway
 
 
 class Database:
@@ -25,6 +26,7 @@ class Database:
             if shutil.disk_usage(path.parent).free < SCRATCH_BYTES:
                 raise self._failure("the disk is full") from None
             raise
+        self._connection.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
 
     def rows(self, query: str, *values: Any) -> list[Any]:
         with self._using():

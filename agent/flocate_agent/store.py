@@ -24,7 +24,7 @@ from flocate_agent.home import frame_of, membership_of
 
 SQUARE_METRES = 2.0  # coverage is counted on the model's lattice
 MAX_UNLABELLED = 5000  # the newest are kept: plenty to learn from, and small on a phone
-_PAGE = 1000  # scans read at a time, so that a large survey never sits in memory twice
+_PAGE = 200  # scans read at a time, so that a large survey never sits in memory twice
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS visits (id INTEGER PRIMARY KEY AUTOINCREMENT, kind, label, time);

@@ -3,9 +3,10 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, product
 
-from flocate.site import Level, Room, Site
+from flocate.site import MOST_ROOMS, Level, Room, Site
 from flocate_agent.store import SQUARE_METRES, SurveyStore
 
 ENOUGH_IN_A_ROOM = 20  # scans; fewer miss how the signals vary across it
@@ -15,6 +16,8 @@ MAX_TRIED = 2000  # squares tried in one room, so that a hangar answers as quick
 
 LevelKey = tuple[str | None, int | None]
 Square = tuple[int, int]
+
+_NEAR = sorted(product(range(-REACH, REACH + 1), repeat=2), key=lambda step: math.hypot(*step))
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Coverage:
         self.unaligned: Counter[LevelKey] = Counter()  # positions that are in another frame
         self._squares: dict[LevelKey, Counter[Square]] = defaultdict(Counter)
         self._bare_rooms: Counter[str] = Counter()  # surveyed without coordinates
+        self._next: dict[LevelKey, Suggestion | None] = {}
         present = store.frame
         for frame, building, floor, room, across, up, scans in store.squares():
             self.scans += scans
@@ -72,19 +76,19 @@ class Coverage:
 
     def next_on(self, key: LevelKey) -> Suggestion | None:
         """A drawn room with no scans; else the middle of a hole; else the thinnest square."""
+        if key not in self._next:
+            self._next[key] = self._find_next(key)
+        return self._next[key]
+
+    def _find_next(self, key: LevelKey) -> Suggestion | None:
         level, surveyed = self._site.level(*key), self._squares.get(key, Counter())
-        near = {
-            (across + right, up + above)
-            for across, up in surveyed
-            for right in range(-REACH, REACH + 1)
-            for above in range(-REACH, REACH + 1)
-        }
-        holes = [] if level.rooms else [hole for hole in _holes(surveyed) if hole not in near]
+        tried = [] if level.rooms else _between(surveyed)
         for room in reversed(level.rooms_by_size):
             inside = _inside(room)
             if inside and room.name not in self.rooms and not _entered(room, surveyed):
                 return _suggest(level, inside[len(inside) // 2], f"{room.name} has no scans")
-            holes += [square for square in inside if square not in near]
+            tried += inside
+        holes = [(a, b) for a, b in tried if all((a + i, b + j) not in surveyed for i, j in _NEAR)]
         if holes:
             return _suggest(level, _deepest(holes), "nothing is surveyed near there")
         if surveyed:
@@ -107,27 +111,22 @@ def _suggest(level: Level, square: Square, reason: str) -> Suggestion:
     return Suggestion(reason, level.room_at(x, y), x, y)
 
 
-def _box(room: Room) -> tuple[range, range]:
-    left, bottom, right, top = (math.floor(edge / SQUARE_METRES) for edge in room.bounds)
-    return range(left, right + 1), range(bottom, top + 1)
-
-
+@lru_cache(maxsize=MOST_ROOMS)
 def _inside(room: Room) -> list[Square]:
-    columns, rows = _box(room)
+    left, bottom, right, top = (math.floor(edge / SQUARE_METRES) for edge in room.bounds)
+    columns, rows = range(left, right + 1), range(bottom, top + 1)
     step = math.ceil(math.sqrt(len(columns) * len(rows) / MAX_TRIED))
-    tried = [(across, up) for across in columns[::step] for up in rows[::step]]
+    tried = product(columns[::step], rows[::step])
     return [square for square in tried if room.holds(*_centre(square))]
 
 
 def _entered(room: Room, surveyed: Counter[Square]) -> bool:
-    columns, rows = _box(room)
-    return any(
-        across in columns and up in rows and room.holds(*_centre((across, up)))
-        for across, up in surveyed
-    )
+    if any(square in surveyed for square in _inside(room)):
+        return True
+    return any(room.holds(*_centre(square)) for square in surveyed)  # it may lie between those
 
 
-def _holes(surveyed: Counter[Square]) -> list[Square]:
+def _between(surveyed: Counter[Square]) -> list[Square]:
     """The squares halfway between two surveyed ones of a row or of a column."""
     holes = []
     for way in (1, -1):

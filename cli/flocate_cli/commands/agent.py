@@ -44,9 +44,11 @@ def run(args: argparse.Namespace) -> None:
 
 def _serve(args: argparse.Namespace) -> None:
     from flocate_agent.api import serve
+    from flocate_agent.memory import give_back_freed_memory
     from flocate_agent.service import Service
     from flocate_web.links import announcement
 
+    give_back_freed_memory()
     folder = device_folder(args.home)
     config = device.load_config(folder, args)
     port = config.page.port if args.port is None else args.port
