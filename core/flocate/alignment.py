@@ -39,7 +39,7 @@ def align(scans: Iterable[Scan], source: Site, target: Site) -> list[Scan]:
 
 def _tie(ours: Level, target: Site) -> tuple[Level, Move]:
     namesake = target.level(ours.building, ours.floor)
-    if ours.plan:
+    if ours.plan and ours.plan.measured:
         # The floor may go by another name there; an image that floors share cannot say which.
         alike = [one for one in target.levels if one.plan and one.plan.image == ours.plan.image]
         theirs = alike[0] if len(alike) == 1 and not namesake.plan else namesake

@@ -33,7 +33,7 @@ class Plan:
     metres_per_pixel: float
     origin: tuple[float, float] = (0.0, 0.0)  # the position of the image's bottom left corner
     rotation: float = 0.0  # degrees anticlockwise, about the origin
-    measured: bool = True  # false while the scale is only a guess, which nobody may survey on
+    measured: bool = True  # false while its place is only a guess, so that nobody surveys on it
 
     @property
     def pixel(self) -> complex:

@@ -1,10 +1,11 @@
 """The agent's page in Chromium, on a phone, against the real service. A FIND3 phone scans."""
 
+import io
 import math
 from contextlib import ExitStack
-from dataclasses import replace
 
 import pytest
+from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
 from flocate.generated import Building, Size
@@ -181,25 +182,35 @@ def test_a_tap_lands_where_the_finger_is_after_a_pinch_and_a_pan(agent, visit, s
     assert len(agent.store) == 9
 
 
-def test_a_plan_of_another_shape_must_be_lined_up_and_moves_no_scans(agent, visit, shoot):
-    agent.furnish()
+def test_a_new_plan_is_lined_up_and_moves_no_scans(agent, visit, shoot):
+    agent.plans.set_site(agent.building.site)
     agent.store.add(agent.building.survey()[:50])
     before, page = list(agent.store.scans()), visit(agent.url, PHONE)
     press(page, "Floors")
-    wider = Building(0, replace(SIZE, rooms_per_side=4)).site.levels[0]
-    upload(page, "New plan", {"plan.png": plan_of(wider)[0]})
-    expect(page.get_by_text("Line the picture up")).to_be_visible()
+    upload(page, "Upload a plan", {"plan.png": plan_of(agent.building.site.levels[0])[0]})
+    expect(page.get_by_text("Does the picture fit")).to_be_visible()
     shoot(page, "line-up")
     press(page, "Line up")
-    shrunk = 26 / 20  # the new picture is 26 m wide, and first takes the old one's 20 m
+    shrunk = 18 / 20  # the picture, 20 m wide with its margins, starts over the 18 m of rooms
     for corner in (0, 18):
         tap(page, corner, corner)
-        tap(page, *[(corner + 1) * shrunk - 1] * 2)
+        tap(page, *[corner / shrunk - 1] * 2)
     expect(page.get_by_role("button", name="Draw room")).to_be_visible()
     plan = agent.plans.site().levels[0].plan
     assert plan.pixel == pytest.approx(1 / 40, rel=0.02)
     assert plan.origin == pytest.approx((-1, -1), abs=0.2)
     assert list(agent.store.scans()) == before
+
+
+def test_a_photo_taken_sideways_is_shown_upright(agent, visit):
+    photo, exif, file = Image.new("L", (60, 40)), Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = 6
+    photo.save(file, "JPEG", exif=exif)
+    plan = plans.set_plan(agent.plans, None, 0, file.getvalue()).levels[0].plan
+    page = visit(agent.url, PHONE)
+    press(page, "Floors")
+    size = "image => image.decode().then(() => [image.naturalWidth, image.naturalHeight])"
+    assert page.locator("img.plan[src]").evaluate(size) == [plan.width, plan.height] == [40, 60]
 
 
 def test_a_walk_places_scans_between_its_taps(agent, visit, shoot):

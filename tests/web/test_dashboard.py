@@ -14,6 +14,7 @@ from benchmarks.site.processes import SERVE, process_site
 from flocate.fix import Fix
 from flocate.generated import Building, Size
 from flocate.learning.surveyors import split
+from flocate.scans.log import write_scans
 from flocate_coordinator import status
 from flocate_coordinator.dashboard import Dashboard
 from flocate_coordinator.home import SiteHome
@@ -98,7 +99,7 @@ def test_an_operator_watches_and_steers_a_site(tmp_path, visit, shoot, until):
 
 
 @pytest.mark.skipif(not shutil.which("mosquitto"), reason="there is no mosquitto on PATH")
-def test_a_plan_and_an_invite_from_the_dashboard_reach_a_real_agent(visit, shoot, until):
+def test_a_site_is_run_from_its_first_plan_to_a_live_dot(visit, shoot, until):
     def link(name):
         return until(lambda: re.search(r"http://\S+/", site.log(name)))[0]
 
@@ -126,7 +127,11 @@ def test_a_plan_and_an_invite_from_the_dashboard_reach_a_real_agent(visit, shoot
         press(page, "Close")
         expect(page.locator("#invites")).to_contain_text("pi-1")
         site.command("pi-1", *command[1:])
-        site.start("pi-1", ["-m", "flocate_cli", "agent", "--port", "0", "--scanner", "find3"])
+        settings = "{name: pi-1, publish: {site: true}, scanning: {interval: 0.5}}"
+        (site.folder / "pi-1/device/agent.yaml").write_text(settings)
+        write_scans(site.folder / "walk.jsonl", [BUILDING.scan_at(3, 3) for _ in range(500)])
+        replay = ["--from", str(site.folder / "walk.jsonl")]
+        site.start("pi-1", ["-m", "flocate_cli", "agent", "--port", "0", *replay])
         expect(page.locator("#devices")).to_contain_text("Online")
         expect(page.locator("#invites")).to_be_hidden()
         expect(page.locator(".notice")).to_contain_text("--trust-coordinator")
@@ -140,6 +145,14 @@ def test_a_plan_and_an_invite_from_the_dashboard_reach_a_real_agent(visit, shoot
         press(phone, "Locate")
         expect(phone.locator("#locate")).to_contain_text("--trust-coordinator")
         shoot(phone, "waiting")
+
+        site.command("pi-1", "join", "--trust-coordinator")
+        site.survey("pi-1", [replace(scan, room=None) for scan in BUILDING.survey()[::2]])
+        expect(phone.locator("#locate h2")).to_contain_text("Lab")
+        expect(page.locator("#live")).to_contain_text("Lab · Floor 0 · ±")
+        expect(page.locator("#traffic polyline")).to_have_count(2)
+        press(page, "Coverage")
+        shoot(page, "serving")
 
 
 def test_prometheus_has_a_token_that_opens_nothing_else(tmp_path):

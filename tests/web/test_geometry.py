@@ -111,3 +111,8 @@ def test_frames_with_nothing_in_common_are_refused(theirs):
 def test_rooms_need_no_frame():
     scans = [Scan({"a": -50}, room="kitchen")]
     assert align(scans, Site("ours"), Site("theirs")) == scans
+
+
+def test_a_picture_not_yet_lined_up_aligns_nothing():
+    with pytest.raises(FlocateError, match="another frame"):
+        carried(Level(plan=replace(PLAN, measured=False)), Level(plan=PLAN))

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import pytest
@@ -57,14 +58,19 @@ def test_a_new_plan_has_no_scale_until_a_length_is_marked(floor):
     assert scaled.metres_per_pixel == pytest.approx(2 * plan.metres_per_pixel)
 
 
+def test_a_first_plan_starts_over_a_survey_that_is_far_from_the_origin(floor):
+    plan = floor.edit("/plan", png(300, 100), over=[-7600, 4864800, -7500, 4864900]).plan
+    assert (plan.origin, plan.metres_per_pixel, plan.measured) == ((-7600, 4864800), 1, False)
+
+
 def test_replacing_a_plan_moves_nothing_else(floor):
     old = measured(floor).plan
     before, frame = floor.edit("/room", HALL), floor.state.site().frame
     sharper = floor.edit("/plan", png(600, 200))
     assert (sharper.rooms, floor.state.site().frame) == (before.rooms, frame)
-    assert sharper.plan.measured
+    assert not sharper.plan.measured
     assert sharper.plan.metres_per_pixel == pytest.approx(old.metres_per_pixel / 2)
-    assert not floor.edit("/plan", png(600, 300)).plan.measured
+    assert floor.edit("/line-up", []).plan == replace(sharper.plan, measured=True)
 
 
 @pytest.mark.parametrize(("with_rooms", "area"), [(False, 18), (True, 72)])
@@ -78,7 +84,7 @@ def test_rooms_follow_a_new_scale_only_when_asked(floor, with_rooms, area):
 def test_lining_up_slides_or_also_turns_and_scales(floor):
     first = floor.edit("/plan", png(300, 100)).plan
     slid = floor.edit("/line-up", [[[1, 1], [3, 4]]]).plan
-    assert (slid.origin, slid.rotation, slid.measured) == ((2, 3), 0, False)
+    assert (slid.origin, slid.pixel) == ((2, 3), first.pixel)
     turned = floor.edit("/line-up", [[[3, 3], [0, 2]], [[4, 3], [0, 4]]]).plan
     assert turned.origin == pytest.approx((0, 0))
     assert turned.pixel == pytest.approx(2j * first.pixel)

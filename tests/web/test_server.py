@@ -145,8 +145,9 @@ def test_a_stream_arrives_as_it_is_made_and_ends_with_its_client(server):
 
 def test_closing_ends_streams(server):
     with urllib.request.urlopen(server.url + "count") as response:
+        assert response.readline()
         server.close()
-        assert response.read().split() == [b'{"n":1}']
+        assert not response.read().strip()
     assert server.left.wait(30)
 
 

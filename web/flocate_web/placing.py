@@ -7,18 +7,23 @@ from dataclasses import replace
 from flocate.errors import FlocateError
 from flocate.site import Level, Plan, Room
 
-GUESSED_WIDTH_METRES = 30
+GUESSED_WIDTH_METRES = 30.0
+LEAST_WIDTH_METRES = 5.0
 
 Point = tuple[float, float]
+Bounds = tuple[float, float, float, float]  # left, bottom, right, top
 
 
-def first_place(image: str, width: int, height: int, old: Plan | None) -> Plan:
-    """A new picture takes the old one's place. If its shape differs, that is only a guess."""
+def first_place(image: str, width: int, height: int, old: Plan | None, over: Bounds | None) -> Plan:
+    """A guess, until someone lines it up: in the old picture's place, or `over` what is there."""
     if old is None:
-        return Plan(image, width, height, GUESSED_WIDTH_METRES / width, measured=False)
-    same_shape = math.isclose(width / height, old.width / old.height, rel_tol=0.005)
+        left, bottom, right, top = over or (0.0, 0.0, GUESSED_WIDTH_METRES, 0.0)
+        scale = max((right - left) / width, (top - bottom) / height, LEAST_WIDTH_METRES / width)
+        return Plan(image, width, height, scale, (left, bottom), measured=False)
+    if old.image == image:
+        return old
     scale = old.metres_per_pixel * old.width / width
-    return Plan(image, width, height, scale, old.origin, old.rotation, old.measured and same_shape)
+    return Plan(image, width, height, scale, old.origin, old.rotation, measured=False)
 
 
 def ros_place(image: str, width: int, height: int, description: str) -> Plan:
@@ -57,10 +62,15 @@ def measure(level: Level, ends: tuple[Point, Point], metres: float, with_rooms: 
 
 
 def line_up(level: Level, pairs: tuple[tuple[Point, Point], ...]) -> Level:
-    """Bring each pair's first point onto its second. One pair slides; two also turn and scale."""
+    """Bring each pair's first point onto its second.
+
+    One pair slides the picture, and two also turn and scale it. None says that it fits already.
+    """
     plan = _plan_of(level)
-    if len(pairs) not in (1, 2):
-        raise FlocateError("Lining up takes one or two pairs of points. Mark them again.")
+    if not pairs:
+        return replace(level, plan=replace(plan, measured=True))
+    if len(pairs) > 2:
+        raise FlocateError("Lining up takes at most two pairs of points. Mark them again.")
     now, wanted = ([complex(*pair[side]) for pair in pairs] for side in (0, 1))
     turn = 1 + 0j
     if len(pairs) == 2:
@@ -73,7 +83,7 @@ def line_up(level: Level, pairs: tuple[tuple[Point, Point], ...]) -> Level:
         metres_per_pixel=scale,
         rotation=math.degrees(radians),
         origin=_point(wanted[0] + (complex(*plan.origin) - now[0]) * turn),
-        measured=plan.measured or len(pairs) == 2,
+        measured=True,
     )
     return replace(level, plan=moved)
 

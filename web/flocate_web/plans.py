@@ -13,7 +13,7 @@ from typing import Protocol
 from flocate.errors import FlocateError
 from flocate.site import Level, Pin, Room, Site
 from flocate_web import pictures, placing
-from flocate_web.placing import Point
+from flocate_web.placing import Bounds, Point
 from flocate_web.routes import HttpError, Request, Response, Routes
 
 MOST_UPLOAD_BYTES = 64_000_000  # a PGM is not compressed
@@ -53,8 +53,11 @@ def routes(store: Store) -> Routes:
 
     def upload(request: Request) -> Site:
         file, page = request.body(MOST_UPLOAD_BYTES), request.integer("page")
-        ros_map = request.query.get("ros")
-        return set_plan(store, *level_key(request), file, ros_map, 1 if page is None else page)
+        page, ros_map = 1 if page is None else page, request.query.get("ros")
+        over: Bounds | None = None
+        if "over" in request.query:
+            over = request.record(tuple[float, float, float, float], "over")
+        return set_plan(store, *level_key(request), file, ros_map, page, over)
 
     def remove(request: Request) -> Site:
         return _save(store, lambda site: site.without_level(*level_key(request)))
@@ -107,6 +110,7 @@ def set_plan(
     file: bytes,
     ros_map: str | None = None,
     page: int = 1,
+    over: Bounds | None = None,
 ) -> Site:
     """Give a level its plan, or a new one. `ros_map` is the text of the picture's YAML file."""
     content, width, height = pictures.read(file, page)
@@ -114,7 +118,7 @@ def set_plan(
     def lay(site: Site) -> Site:
         level, image = site.level(building, floor), hashlib.sha256(content).hexdigest()
         if ros_map is None:
-            plan = placing.first_place(image, width, height, level.plan)
+            plan = placing.first_place(image, width, height, level.plan, over)
         else:
             plan = placing.ros_place(image, width, height, ros_map)
         return site.with_level(replace(level, plan=plan))

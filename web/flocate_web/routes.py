@@ -67,11 +67,11 @@ class Request:
     def json(self) -> Any:
         return parse_json(self.body() or b"{}")
 
-    def record(self, kind: type[T]) -> T:
-        """The JSON body as a dataclass, strictly."""
+    def record(self, kind: type[T], key: str | None = None) -> T:
+        """The JSON in the body, or under a key of the query, as `kind`, strictly."""
         from flocate.records import from_plain
 
-        return from_plain(self.json(), kind, "The request")
+        return from_plain(parse_json(self.query[key]) if key else self.json(), kind, "The request")
 
 
 @dataclass(frozen=True)

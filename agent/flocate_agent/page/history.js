@@ -9,7 +9,7 @@ import { count, levelName, moment } from "./shared/words.js";
 import { known, refresh } from "./state.js";
 
 const LISTED = 8; // of a kind, until the rest are asked for
-const KINDS = { stand: "Stood at", walk: "Walk", poses: "Robot run" };
+const KINDS = { walk: "Walk", poses: "Robot run" };
 
 const expanded = [];
 
@@ -62,7 +62,7 @@ function addPhone() {
 export function showHistory() {
   const { scans, visits, rooms, levels } = known.survey;
   const { find3_url } = known.agent;
-  const visitName = ({ kind, label }) => (label === kind && KINDS[kind]) || label;
+  const visitName = ({ kind, label }) => (label === kind && KINDS[kind]) || label || "Import";
   render($("#history"), [known.survey, expanded, find3_url], () => [
     el("p.hint", scans ? `${count(scans, "scan")} on this device.` : "Nothing is surveyed yet."),
     group("Latest", visits, (one) =>

@@ -7,12 +7,12 @@ import { ago, levelName, metres } from "./shared/words.js";
 import { choose, colourOf, known, source } from "./state.js";
 
 function describe(fix) {
-  if (!fix || !known.agent.has_model) return { colour: "muted", title: "No position yet" };
+  if (fix?.release == null) return { colour: "muted", title: "No position yet" };
   if (fix.status === "unknown") {
     return {
       colour: "muted",
       title: "Somewhere unknown",
-      detail: "No surveyed access point is heard.",
+      detail: `No surveyed access point heard · ${ago(fix.age)}`,
     };
   }
   const place = fix.room ?? levelName(fix);

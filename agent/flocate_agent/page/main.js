@@ -27,6 +27,9 @@ viewer.onTap = (position) => {
   if (chosen.tab === "floors") editor.tap(position);
 };
 
+// A lasting complaint can be folded to one line, to free the plan beneath it.
+$("#notices").onclick = () => $("#notices").classList.toggle("folded");
+
 function showHeader() {
   const keys = known.levels.map(keyOf);
   const pick = (key) => choose({ level: key, following: false });

@@ -67,6 +67,7 @@ async function switchTo(next) {
 
 function advice() {
   const { next } = coverage();
+  if (mode() === "room" && hasPositions()) return "Tap its tile, or name a new one.";
   if (mode() === "room")
     return known.survey.scans ? known.survey.advice : "No floor plan is needed.";
   if (next) return `Next, the orange ring: ${next.reason}.`;

@@ -10,6 +10,7 @@ export function toast(text, kind = "plain") {
   const node = el(`p.toast.${kind}`, { role: "status" }, text);
   document.body.append(node);
   setTimeout(() => node.remove(), kind === "failure" ? 2 * TOAST_MS : TOAST_MS);
+  return node;
 }
 
 // Whatever a tap started and could not finish is told to the user, in this one place.

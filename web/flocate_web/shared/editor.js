@@ -106,12 +106,13 @@ export class Editor {
       return only("Add a floor, then upload a picture of its plan.", add);
     }
     if (plan && !plan.measured) {
-      const replace = tool("Replace", "upload", edits.upload, "plain");
+      const replace = tool("Replace", null, edits.upload, "plain");
       // A length alone would leave the picture out of step with what is already on the level.
       return scans > 0 || rooms.length > 0
         ? only(
-            "Line the picture up with this floor's rooms and scans, at two distant corners.",
+            "Does the picture fit the rooms and scans? They have not moved.",
             replace,
+            tool("It fits", null, edits.accept, "plain"),
             tool("Line up", "move", edits.lineUp, "primary"),
           )
         : only(

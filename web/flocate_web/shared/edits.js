@@ -3,6 +3,7 @@
 import { ask, toast } from "./dialogs.js";
 import { $, el } from "./dom.js";
 import { path } from "./layers.js";
+import { boundsOf } from "./levels.js";
 import { levelName } from "./words.js";
 
 const MOST_UPLOAD_BYTES = 64e6;
@@ -33,8 +34,8 @@ export function removeLevel(editor) {
 }
 
 export function upload(editor) {
-  const accept = "image/png,image/jpeg,.pdf,.pgm,.yaml,.yml";
-  const input = el("input.chooser", { type: "file", multiple: true, accept, hidden: true });
+  const kinds = "image/png,image/jpeg,.pdf,.pgm,.yaml,.yml";
+  const input = el("input.chooser", { type: "file", multiple: true, accept: kinds, hidden: true });
   $(".chooser")?.remove();
   document.body.append(input); // Safari may forget an input that is not in the page
   input.onchange = () => send(editor, [...input.files]);
@@ -48,19 +49,19 @@ async function send(editor, files) {
   const [picture] = pictures;
   if (picture.size > MOST_UPLOAD_BYTES)
     throw new Error("That file is over 64 MB. Save it smaller.");
-  const [ros, replacing] = [await description?.text(), editor.level.plan];
-  const submit = ({ page }) => editor.save("POST", "level/plan", picture, { ros, page });
+  const ros = await description?.text();
+  const contents = editor.viewer.contents();
+  const over = contents.length ? JSON.stringify(boundsOf(contents)) : null;
+  const submit = ({ page }) => editor.save("POST", "level/plan", picture, { ros, page, over });
   if (/\.pdf$/i.test(picture.name)) {
     const page = { label: "Page", type: "number", min: 1, value: 1, required: true };
     const question = { title: "Which page is the plan on?", fields: { page }, action: "Upload" };
-    if (!(await ask({ ...question, submit }))) return;
+    await ask({ ...question, submit });
   } else {
-    toast("Uploading…");
+    const uploading = toast("Uploading…");
     await submit({});
+    uploading.remove();
   }
-  toast(
-    replacing ? "Scans and rooms have not moved. If the plan is off, line it up." : "Uploaded.",
-  );
 }
 
 export async function measure(editor) {
@@ -81,24 +82,23 @@ export async function measure(editor) {
 }
 
 export async function lineUp(editor) {
-  const { measured } = editor.level.plan;
   const prompts = [
     "Tap a corner in the picture.",
     "Tap where it belongs among the rooms and scans.",
-    measured
-      ? "Done slides the picture. To turn and scale it too, tap a distant corner."
-      : "Tap a distant corner.",
+    "Done slides the picture. To turn and scale it too, tap a distant corner.",
     "Tap where that one belongs.",
   ];
   const pairsOf = (points) => [points.slice(0, 2), points.slice(2)].filter((pair) => pair.length);
   const points = await editor.mark({
     prompt: (taps) => prompts[taps],
     most: 4,
-    enough: measured ? (taps) => taps === 2 : null,
+    enough: (taps) => taps === 2,
     draw: (tapped) => pairsOf(tapped).map((pair) => path(pair)),
   });
   if (points) await editor.save("POST", "level/line-up", pairsOf(points));
 }
+
+export const accept = (editor) => editor.save("POST", "level/line-up", []);
 
 function outlineOf(points) {
   if (points.length !== 2) return points;

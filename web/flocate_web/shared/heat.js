@@ -65,5 +65,5 @@ export function legend({ steps, unit }) {
     swatch.style.background = `rgb(${red} ${green} ${blue} / ${opacity / 255})`;
     return [swatch, least ? `${least}+` : `<${steps[index + 1][0]}`];
   });
-  return el("p.legend", swatches, ` ${unit}`);
+  return el("p.legend", swatches, el("span", ` ${unit}`));
 }

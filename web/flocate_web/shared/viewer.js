@@ -108,13 +108,15 @@ export class Viewer {
     this.pan(this.width / 2 - x, this.height / 2 - y);
   }
 
+  /** The positions of what is on the level already. */
+  contents() {
+    return this.#extent.concat(this.level.rooms.flatMap((room) => room.outline));
+  }
+
   fit() {
-    const { plan, rooms } = this.level;
-    const drawn = () => this.#extent.concat(rooms.flatMap((room) => room.outline));
-    // Until a plan is laid in place, it may be far from what it is to be lined up with.
-    const points = plan?.measured
-      ? planCorners(plan)
-      : drawn().concat(plan ? planCorners(plan) : []);
+    const { plan } = this.level;
+    // Until a plan is laid in place, what it is to be lined up with must be in view too.
+    const points = (plan ? planCorners(plan) : []).concat(plan?.measured ? [] : this.contents());
     const [left, bottom, right, top] = boundsOf(points.length ? points : [[0, 0]]);
     const room = (pixels, span) =>
       Math.max(1, pixels - 2 * MARGIN_PIXELS) / (plan ? span : Math.max(span * 1.1, LEAST_METRES));

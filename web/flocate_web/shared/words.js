@@ -32,7 +32,8 @@ export function moment(unixSeconds) {
 }
 
 export function levelName({ building, floor }) {
-  const named = [building, floor == null ? null : `Floor ${floor}`].filter((part) => part != null);
+  const house = building?.length <= 2 ? `Building ${building}` : building; // "A" or "1" says little
+  const named = [house, floor == null ? null : `Floor ${floor}`].filter((part) => part != null);
   return named.join(" · ") || "Main floor";
 }
 

@@ -12,8 +12,7 @@ import { known, start } from "./state.js";
 
 function progress({ running, stage, done, steps, waiting }) {
   if (!running) return [el("span.dot"), "Stopped"];
-  if (!stage)
-    return waiting ? [el("span.dot.warn"), "Waiting"] : [el("span.dot.good"), "Up to date"];
+  if (!stage) return waiting ? [el("span.dot.warn"), "Idle"] : [el("span.dot.good"), "Up to date"];
   const bar = steps > 0 && [
     el("progress", { value: done, max: steps }),
     el("small", `${done} of ${steps}`),
