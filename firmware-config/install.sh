@@ -89,7 +89,7 @@ inspect_device() {
 install_packages() {
     local package wanted missing=()
     if [[ $termux ]]; then
-        wanted=(python python-pip python-numpy python-cryptography termux-api termux-services)
+        wanted=(python python-{pip,ensurepip-wheels,numpy,cryptography} termux-{api,services})
     else
         wanted=(python3-venv)
         if [[ $role == agent ]]; then wanted+=(iw); else wanted+=(mosquitto); fi
@@ -181,7 +181,7 @@ install_profile() {
     if [[ ! -e $settings ]]; then
         as_owner dd of="$settings" status=none <"$scratch/settings"
         as_owner chmod 600 "$settings" # it may come to hold a broker's password
-        echo "Wrote the $profile profile to $settings"
+        echo "Wrote the $profile profile${runtime:+, with the $runtime runtime,} to $settings"
     elif ! cmp -s "$settings" "$scratch/settings"; then
         echo "Kept your $settings; delete it and run this again for the $profile profile"
     fi

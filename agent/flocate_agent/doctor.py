@@ -18,7 +18,7 @@ from flocate_agent.home import frame_of, membership_of
 from flocate_agent.models import model_in_use
 from flocate_agent.scanners import ScanError, Scanner, StaleError, open_scanner, programs
 from flocate_agent.scanners.attached import Attached
-from flocate_agent.scanners.automatic import TOOLS, Automatic
+from flocate_agent.scanners.automatic import NOT_INSTALLED, TOOLS, Automatic
 from flocate_broker.link import Endpoint, Link
 
 FEW_ACCESS_POINTS = 4  # fewer can hardly tell two rooms apart
@@ -109,7 +109,8 @@ def _two_scans(scanner: Scanner, settings: Config) -> Iterator[Finding]:
     yield Finding("scanner", "ok", f"{scanner.name} heard {heard}" + (bands and f" on {bands} GHz"))
     if isinstance(scanner, Automatic):
         for name, reason in scanner.passed_over.items():
-            yield Finding("scanner", "note", f"{name} was passed over: {reason}")
+            if reason != NOT_INSTALLED or name not in ("termux", "netsh"):  # other systems' tools
+                yield Finding("scanner", "note", f"{name} was passed over: {reason}")
     if len(scan.rss) < FEW_ACCESS_POINTS:
         yield Finding("scanner", "note", "So few give poor fixes. Check the antenna and channels.")
     tool = TOOLS.get(scanner.name)

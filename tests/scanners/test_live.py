@@ -155,6 +155,14 @@ def test_iwlist_without_privilege_does_not_pass_off_its_cache(tools, monkeypatch
         scanner().scan(since=time.time())
 
 
+def test_an_empty_cache_is_blamed_on_the_permission_and_not_on_the_air(tools, monkeypatch):
+    monkeypatch.setattr("flocate_agent.scanners.iwlist.is_privileged", lambda: False)
+    tools.replies("iw", DENIED)
+    tools.replies("iwlist", "wlan0     No scan results\n")
+    with pytest.raises(UnusableError, match="iw may not scan"):
+        scanner().scan()
+
+
 def test_netsh_waits_for_a_list_that_changed_after_arrival(tools):
     tools.replies("netsh", netsh_row(ap(1), 20), netsh_row(ap(1), 20), netsh_row(ap(1), 80))
     assert scanner().scan(since=time.time()).rss == {ap(1): -60}

@@ -8,7 +8,7 @@ from flocate.scans.scan import Scan
 from flocate_agent.running import Client
 from flocate_agent.scanners.scanner import ScanError
 
-PATIENCE = 60.0  # seconds; a throttled phone scans twice in that time
+PATIENCE = 60.0  # seconds: the slowest scan, and a long rest before it
 
 
 class Attached:

@@ -56,7 +56,9 @@ class Iwlist(Tool):
             raise UnusableError(
                 f"iwlist failed: {output.complaint}. Install iw, or set scanning.interface."
             )
-        return self.parse(output.text)
+        if not (readings := self.parse(output.text)) and not self.starts_scans:
+            raise UnusableError(f"The system has no scan to show. {self.advice}")
+        return readings
 
 
 def is_privileged() -> bool:

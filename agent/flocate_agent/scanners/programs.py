@@ -12,7 +12,7 @@ from flocate.text import printable
 from flocate_agent.scanners.scanner import ScanError, UnusableError
 
 SYSTEM_FOLDERS = ("/usr/sbin", "/sbin")  # where Debian keeps them, outside a user's PATH
-TIMEOUT = 20.0  # seconds; nmcli and iwlist give up by themselves at 15
+TIMEOUT = 30.0  # seconds; a slow driver can take over 20 to sweep three bands
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def run(program: str, *arguments: str) -> Output:
             text, errors = process.communicate(timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
             raise HungError(
-                f"{program} did not answer in {TIMEOUT:g} s. Turn WiFi off and on if it persists."
+                f"{program} did not answer in {TIMEOUT:g} s. "
+                "Turn WiFi off and on, or list fewer scanning.channels."
             ) from None
         finally:
             if process.returncode is None:

@@ -12,7 +12,7 @@ from flocate_agent.scanners.freshness import Freshness
 from flocate_agent.scanners.readings import Reading, mhz_of, usable
 from flocate_agent.scanners.scanner import ScanError, StaleError
 
-PAUSES = (0.25, 0.5, 1.0, 2.0, 3.0)  # seconds before each retry: together, longer than any scan
+PAUSES = (0.25, 0.5, 1.0, 2.0, 3.0)  # seconds before each retry: together, longer than most scans
 INTERFACES = Path("/sys/class/net")
 
 
