@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> None:
     from flocate_coordinator.home import SiteHome
     from flocate_coordinator.reporter import Reporter
     from flocate_coordinator.rounds.port import BrokerPort
+    from flocate_web.links import announcement
 
     home = SiteHome.open(args.home / "site")
     chosen = recipe.load(home.settings.recipe)
@@ -42,5 +43,6 @@ def run(args: argparse.Namespace) -> None:
             return {name: (fix, at + offset) for name, (fix, at) in seen.items()}
 
         with Reporter(coordinator), Dashboard(home, fixes) as dashboard:
-            print(f"Serving {home.settings.name}. The dashboard is at {dashboard.url}", flush=True)
+            link = announcement(dashboard)
+            print(f"Serving {home.settings.name}. Its dashboard:\n{link}", flush=True)
             coordinator.serve_forever()
