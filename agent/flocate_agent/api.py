@@ -111,8 +111,8 @@ class _Api:
         return self._service.feed.latest().get(device, (Fix("unknown", device=device), 0))[0]
 
     def follow(self, request: Request, pick: Callable[..., Any]) -> Generator[Any, None, None]:
-        device = request.query.get("device")
-        with closing(self._service.feed.follow()) as events:
+        device, locator = request.query.get("device"), self._service.positioner.locator
+        with closing(self._service.feed.follow(locator.release if locator else None)) as events:
             for event in events:
                 yield pick(*event) if event and device in (None, event[0].device) else None
 

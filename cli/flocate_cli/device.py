@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from flocate.errors import FlocateError
 from flocate.text import printable
 
 if TYPE_CHECKING:
@@ -39,6 +40,11 @@ def load_config(folder: Path, args: argparse.Namespace) -> "Config":
         args.source.open().close()  # the service would wait for a missing file to appear
         scanning = replace(scanning, scanner="replay", source=str(args.source))
     return replace(config, scanning=replace(scanning, scanner=args.scanner or scanning.scanner))
+
+
+def require_own_radio(config: "Config", args: argparse.Namespace) -> None:
+    if args.device not in (None, config.name) or config.scanning.scanner == "find3":
+        raise FlocateError("Phones send their scans to the agent. Start `flocate agent` first.")
 
 
 def end_on_sigterm() -> None:

@@ -60,8 +60,7 @@ class _Alone:
 
         folder = device_folder(args.home)
         config = device.load_config(folder, args)
-        if args.device not in (None, config.name) or config.scanning.scanner == "find3":
-            raise FlocateError("Phones send their scans to the agent. Start `flocate agent` first.")
+        device.require_own_radio(config, args)
         if config.scanning.scanner == "stdin" and (args.walk or args.poses == "-"):
             raise FlocateError("Standard input cannot carry both. Give --poses a file or a pipe.")
         scanner = open_scanner(config)
@@ -148,8 +147,11 @@ def _watch(
                 complain(
                     _ADRIFT if adrift else problem and f"{problem} Still trying; Ctrl-C stops."
                 )
-                steps = now.wanted or now.saved + now.waiting
-                show(printable(f"{now.label}: scans"), now.saved, steps)
+                if now.kind != "walk":
+                    steps = now.wanted or now.saved + now.waiting
+                    show(printable(f"{now.label}: scans"), now.saved, steps)
+                elif order and sys.stdin.isatty():  # a bar would wipe out what is being typed
+                    print(f"  {now.saved:,} scans placed", file=sys.stderr)
             time.sleep(0 if order else POLL_SECONDS)
     if not ours:
         raise FlocateError("No position was given, so nothing was recorded. See --help.")

@@ -72,6 +72,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self._last: Fix | None = None
+        self._rooms: list[str | None] = []
         self._signals: deque[Mapping[str, float]] = deque(maxlen=2)
         self._since_leap = MOST_DISSENTS  # scans
         self._level, self._room = _Held[Level]((None, None)), _Held[str | None](None)
@@ -86,7 +87,7 @@ class Tracker:
         leap = any(_leapt(before, scan.rss) for before in self._signals)
         self._since_leap = 0 if leap else self._since_leap + 1
         self._signals.append(dict(scan.rss))
-        self._last = self._follow(locator, estimate, fix)
+        self._last, self._rooms = self._follow(locator, estimate, fix), locator.rooms
         return replace(self._last)
 
     def _follow(self, locator: Locator, estimate: Estimate, fix: Fix) -> Fix:
@@ -97,7 +98,7 @@ class Tracker:
             last is None
             or not 0 <= seconds < FORGET_SECONDS
             or (fix.status == "ok" and not self._trusted)
-            or (fix.release != last.release and last.room not in locator.rooms)  # it was renamed
+            or locator.rooms != self._rooms  # one was surveyed, renamed or deleted
         ):
             return self._start_at(fix)
 

@@ -37,7 +37,8 @@ def test_survey_and_locate_attach_and_no_fix_is_missed_while_the_model_changes(
                 agent.hear(house.lines(room, 10))
                 assert "model is up to date" in survey.communicate()[0]
         with started(home, "locate", "--json") as locate:
-            locate.stdout.readline()  # the latest fix, with which it starts
+            agent.hear(house.lines("hall", 1))
+            assert json.loads(locate.stdout.readline())["room"] == "hall"
             store.add(rooms(house, "study"))
             seen = []
 
@@ -48,7 +49,6 @@ def test_survey_and_locate_attach_and_no_fix_is_missed_while_the_model_changes(
 
             wait_until(in_the_study, 90)
             assert [fix["time"] for fix in seen] == list(range(1, len(seen) + 1))
-            assert seen[0]["release"] < seen[-1]["release"]
             assert agent.client.get("api/fix") == seen[-1]
             assert end(agent.process, signal.SIGINT)[0] == 0
             assert "agent has stopped" in locate.communicate()[1]

@@ -39,11 +39,18 @@ class Feed:
             if now - at < self.lifetime
         }
 
-    def follow(self) -> Generator[tuple[Scan, Fix] | None, None, None]:
-        """Every scan with its fix from now on, and None each second that there is none."""
+    def follow(self, release: int | None) -> Generator[tuple[Scan, Fix] | None, None, None]:
+        """Every scan with its fix from now on, and None each second that there is none.
+
+        It starts with the recent fixes, unless an earlier model than `release` gave them.
+        """
         with self._changed:
             seen, recent = self._count, time.monotonic() - RECENT_SECONDS
-            new = [(scan, fix) for at, scan, fix in self._latest.values() if at > recent]
+            new = [
+                (scan, fix)
+                for at, scan, fix in self._latest.values()
+                if at > recent and fix.release == release
+            ]
         while True:
             yield from new
             if not new:

@@ -46,7 +46,7 @@ def _serve(args: argparse.Namespace) -> None:
     from flocate_agent.api import serve
     from flocate_agent.memory import give_back_freed_memory
     from flocate_agent.service import Service
-    from flocate_web.links import announcement
+    from flocate_web.links import announcement, network_urls
 
     give_back_freed_memory()
     folder = device_folder(args.home)
@@ -58,6 +58,8 @@ def _serve(args: argparse.Namespace) -> None:
     with Service(folder, config) as agent, serve(agent) as server:
         find3 = running.Client(server.url).get("api/state")["find3_url"]
         link = f"{announcement(server)}\nServer address for FIND3 apps: {find3}"
+        if not network_urls(server):
+            link += "\nBoth are for this machine alone. To let phones in, add --host 0.0.0.0."
         running.announce(folder, server.url, link)
         if "JOURNAL_STREAM" in os.environ and not sys.stdout.isatty():  # others may read that log
             link = "run `flocate agent` in a terminal to see its link."

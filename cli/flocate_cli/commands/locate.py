@@ -69,8 +69,7 @@ def _fixes(args: argparse.Namespace) -> Iterator[Fix]:
     locate = _positioning(args, config.track and not args.no_track, live=True)
     if agent:
         return (locate(Scan(**fields)) for fields in _follow(agent, "scans", args))
-    if args.device not in (None, config.name) or config.scanning.scanner == "find3":
-        raise FlocateError("Phones send their scans to the agent. Start `flocate agent` first.")
+    device.require_own_radio(config, args)
     return map(locate, _scan(config))
 
 
