@@ -58,8 +58,8 @@ class LocalFleet:
         # Groups as even as can be, and never smaller than their members allow.
         fewest = max(self.learners[name].consent.min_group for name in present)
         count = min(-(-len(present) // group_size), len(present) // fewest)
-        order = [present[i] for i in self._rng.permutation(len(present))]
-        totals = (self._sum(question, sorted(order[i::count]), fewest) for i in range(count))
+        groups = np.array_split(np.array(present, object), count) if count else []
+        totals = (self._sum(question, group.tolist(), fewest) for group in groups)
         return [total for total in totals if len(total.members) >= fewest]
 
     def reach(self, question: Question, names: Sequence[str]) -> list[str]:

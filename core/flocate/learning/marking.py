@@ -6,12 +6,12 @@ Scans of one place err together, so models are compared place by place, not scan
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 
 import numpy as np
 
 from flocate.fix import Fix
 from flocate.learning.questions import Test, area_of
+from flocate.locator import Locator
 from flocate.model.calibration import tally
 from flocate.model.package import Model
 from flocate.model.statistics import Place
@@ -26,6 +26,8 @@ WORST_ERROR = 50.0  # also charged for giving no position
 WRONG_LEVEL = 10.0
 WRONG_ROOM = 3.0
 WORST_LOSS = WORST_ERROR + WRONG_LEVEL + WRONG_ROOM
+
+Outcomes = list[tuple[Scan, Fix]]
 
 
 def mark(test: Test, held_back: Sequence[tuple[Scan, Place]]) -> Vector:
@@ -43,26 +45,36 @@ def mark(test: Test, held_back: Sequence[tuple[Scan, Place]]) -> Vector:
     if not samples:
         return [np.zeros(words, np.int64) for words, _ in test.layout]
 
+    # One model is open at a time, to keep a small device's memory low.
     locator = Model.from_bytes(test.model).locator()
+    scores = tally(locator, [scan for scans in by_place.values() for scan in scans])
+    ours = _locate(locator, samples)
+    del locator
     by_area = np.zeros((len(test.areas), 3))
-    losses = {}
-    for place, scans in samples.items():
-        outcomes = [(scan, locator.locate(scan.rss, scan.bands)) for scan in scans]
-        losses[place] = fmean(_loss(*outcome) for outcome in outcomes)
+    for place, outcomes in ours.items():
         for scan, fix in outcomes:
             by_area[areas[area_of(place)]] += 1, 100 * _error(scan, fix), _right(scan, fix)
 
+    since = test.compare_since or 0
+    recent = {place: scans for place, scans in samples.items() if (place.month or 0) >= since}
     by_rival = np.zeros((len(test.rivals), 4))
     for sums, rival in zip(by_rival, test.rivals, strict=True):
-        locate = Model.from_bytes(rival).locator().locate
-        for place, scans in samples.items():
-            if test.compare_since is None or (place.month or 0) >= test.compare_since:
-                theirs = 100 * fmean(_loss(scan, locate(scan.rss, scan.bands)) for scan in scans)
-                excess = round(100 * losses[place] - theirs)
-                sums += 1, theirs, excess, excess**2
+        for place, outcomes in _locate(Model.from_bytes(rival).locator(), recent).items():
+            theirs = _centimetres_lost(outcomes)
+            excess = _centimetres_lost(ours[place]) - theirs
+            sums += 1, theirs, excess, excess**2
+    return [scores, np.rint(by_area).ravel(), by_rival.ravel()]
 
-    scored = [scan for scans in by_place.values() for scan in scans]
-    return [tally(locator, scored), np.rint(by_area).ravel(), np.rint(by_rival).ravel()]
+
+def _locate(locator: Locator, samples: dict[Place, list[Scan]]) -> dict[Place, Outcomes]:
+    return {
+        place: [(scan, locator.locate(scan.rss, scan.bands)) for scan in scans]
+        for place, scans in samples.items()
+    }
+
+
+def _centimetres_lost(outcomes: Outcomes) -> int:
+    return round(100 * sum(_loss(*outcome) for outcome in outcomes) / len(outcomes))
 
 
 def _error(scan: Scan, fix: Fix) -> float:

@@ -71,6 +71,10 @@ class Recipe:
         """The least that a device's owner must allow."""
         return least_consent(self.reveals)
 
+    def pace(self, along: float) -> float:
+        """The optimiser's rate holds for the first half of the steps, and falls over the second."""
+        return 1 - (1 - self.decay) * min(max(2 * along - 1, 0), 1)
+
     def part(self, kind: str, source: str = "the recipe") -> Any:
         return parts.build(kind, getattr(self, kind), source)
 

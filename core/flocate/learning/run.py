@@ -137,8 +137,7 @@ class Run:
                 twin = [layer.copy() for layer in training.weights]
                 training.use(self.map, self._statistics, True, selection)
             self._fleet.progress(stage, done, len(steps))
-            # The rate holds for the first half of the twin's steps, and falls over the second.
-            step(float(np.interp(done / twins, [0.5, 1], [1, self._recipe.decay])))
+            step(self._recipe.pace(done / twins))
         return Pair(twin, training.weights)
 
     def _rehearsals_due(self, old: Frame) -> int:

@@ -34,6 +34,7 @@ class WirelessFleet(LocalFleet):
         super().__init__(surveys, seed=seed)
         self._uplink, self._channel = uplink, np.random.default_rng([seed, 1])
         self._distance = np.sqrt(self._channel.uniform(0.01, 1, len(surveys)))
+        self.arrived = 0  # updates
         self.devices()
 
     def devices(self) -> Sequence[Device]:
@@ -52,5 +53,10 @@ class WirelessFleet(LocalFleet):
 
     def reach(self, question: Question, names: Sequence[str]) -> list[str]:
         """Only updates are long enough to be lost: short answers are sent until they arrive."""
-        least = 10 ** (self._uplink.threshold_db / 10) if question.kind == "train" else 0
-        return [name for name in names if self._sinr[name] > least]
+        if question.kind != "train":
+            return list(names)
+        heard = [
+            name for name in names if self._sinr[name] > 10 ** (self._uplink.threshold_db / 10)
+        ]
+        self.arrived += len(heard)
+        return heard

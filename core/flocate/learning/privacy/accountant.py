@@ -5,7 +5,6 @@ noise of deviation σ, is μ-GDP for μ = 1/σ, and the squares of μ add up. So
 """
 
 import math
-from statistics import NormalDist
 
 
 def delta(spent: float, epsilon: float) -> float:
@@ -29,6 +28,8 @@ def threshold(deviation: float, keys: int, most_delta: float) -> float:
     Wilkins et al., Exact Privacy Analysis of the Gaussian Sparse Histogram Mechanism, 2022, in the
     simple form that adds this δ to the noise's.
     """
+    from statistics import NormalDist  # not at the top: devices never need it, and it takes 1 MB
+
     return 1 - deviation * NormalDist().inv_cdf(most_delta / keys)
 
 

@@ -52,7 +52,7 @@ class Budget:
             )
         if self._accounts.per not in (None, privacy.per):
             raise FlocateError(
-                f"Its privacy budget is kept per {self._accounts.per}. Set the recipe's `per` to that."
+                f"Its privacy budget is kept per {self._accounts.per}. Set `privacy.per` to that."
             )
 
     def charge(self, scans: Sequence[Scan], privacy: Privacy, spend: float) -> list[Scan]:
@@ -70,6 +70,6 @@ class Budget:
 
 
 def _key(scan: Scan) -> str:
-    """By what was heard and when, so that moving, exporting or importing a scan gives it no new budget."""
+    """By what was heard and when, so that relabelling a scan gives it no new budget."""
     heard = sorted((name, round(dbm)) for name, dbm in scan.rss.items())
     return hashlib.sha256(repr((round(scan.time or 0), heard)).encode()).hexdigest()[:16]

@@ -5,7 +5,7 @@ not show that some one scan's place or access point exists.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,7 +59,10 @@ class Collector:
         tally = np.rint(marks * calibration.SCAN_NORM).astype(np.int64)
         if marks[0] < 10 * deviation:  # too few scans, or their budgets are spent
             return Verdict()
-        return Verdict(Score.from_tally(tally), Calibration.from_tally(tally))
+        # Noise alone must not give a room rate to a site that has no rooms.
+        clear = Score.from_tally(tally * (marks > 5 * deviation))
+        error = None if clear.mean_error is None else Score.from_tally(tally).mean_error
+        return Verdict(replace(clear, mean_error=error), Calibration.from_tally(tally))
 
     def _ask(self, asked: q.Noisy) -> tuple[Array, float]:
         """The sum over all groups, and the deviation of its noise."""

@@ -1,0 +1,3 @@
+about: The radio map alone. Devices send their statistics and scores, and train nothing.
+network: cells
+rounds: 0
