@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Status = Literal["ok", "uncertain", "unknown"]
+
 
 @dataclass(slots=True)
 class Fix:
     """What is not known is None, never a placeholder."""
 
-    status: Literal["ok", "uncertain", "unknown"]
+    status: Status
     building: str | None = None
     floor: int | None = None
     room: str | None = None

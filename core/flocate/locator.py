@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ from numpy.typing import NDArray
 
 from flocate import runtimes
 from flocate.errors import FlocateError
-from flocate.fix import Fix
+from flocate.fix import Fix, Status
 from flocate.model.inference import NO_AP, NOT_HEARD
+from flocate.runtimes.description import damaged
 from flocate.scans.names import canonical
 from flocate.scans.scan import STRONGEST_DBM, WEAKEST_DBM
 from flocate.site import Level, Pin
@@ -22,9 +22,11 @@ from flocate.site import Level, Pin
 Bands = Iterable[int] | None
 
 LEAST_SPREAD_METRES = 1.0  # no posterior is as sure as its cells are small
+POOR_FIT = 0.5  # below this the posterior flatters itself, so its spread is widened
 MOST_SPELLINGS = 1 << 14  # remembered, besides the model's own
 
 _LOSS: dict[Any, int] = {dbm: -dbm for dbm in range(WEAKEST_DBM, STRONGEST_DBM)}
+_NUMBER: Any = (int, float, np.integer, np.floating)
 _SILENT = (None, 0, 100)  # what drivers and tables give for "not heard"
 
 
@@ -94,7 +96,10 @@ class Locator:
 
     @staticmethod
     def from_bytes(data: bytes, suffix: str = ".npz") -> "Locator":
-        return Locator(runtimes.load(bytes(data), suffix))
+        try:
+            return Locator(runtimes.load(bytes(data), suffix))
+        except KeyError:  # whole, but with no description of ours
+            raise damaged(suffix) from None
 
     def locate(self, rss: Mapping[str, float], bands: Bands = None) -> Fix:
         """`rss` is dBm by access point. `bands` are those that the radio listened on, of 2, 5 and
@@ -148,17 +153,19 @@ class Locator:
     def _fix(self, summary: Sequence[float]) -> tuple[Fix, float, float]:
         mass, x, y, squares, layer, room, fit = summary
         layer = int(layer)
-        status = "ok" if fit >= self._least_fit else "uncertain"
+        status: Status = "ok" if fit >= self._least_fit else "uncertain"
         building, floor = self.levels[layer]
         fix = Fix(status, building, floor, self.rooms[int(room)])
         fix.release = self.release
         x, y = x / mass, y / mass
         spread = math.sqrt(abs(squares / mass - x * x - y * y)) + LEAST_SPREAD_METRES
+        if fit < POOR_FIT:
+            spread *= 2 - fit / POOR_FIT
         if origin := self._origins[layer]:
             fix.x, fix.y = x, y = origin[0] + x, origin[1] + y
             fix.radius = self._radius_factor * spread
             if self._pinned[layer]:
-                fix.latitude, fix.longitude = self.to_globe(layer, x, y)
+                fix.latitude, fix.longitude = self.to_globe(layer, x, y) or (None, None)
         return fix, spread, fit
 
 
@@ -166,7 +173,9 @@ def _whole_dbm(rss: Mapping[str, Any]) -> dict[str, int]:
     """Round the readings, leave out those that mean "not heard", and refuse the rest."""
     whole = {}
     for name, value in rss.items():
-        if not (value is None or (isinstance(value, Real) and (value in _SILENT or not value > 0))):
+        if not (
+            value is None or (isinstance(value, _NUMBER) and (value in _SILENT or not value > 0))
+        ):
             raise FlocateError(
                 f"{name!r} has the signal {value!r}. Give a negative number of dBm, such as -61."
             )

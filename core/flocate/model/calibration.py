@@ -4,24 +4,33 @@ A tally is a vector of counts and sums, so a site can add up its devices' tallie
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flocate.locator import Locator
+from flocate.model.statistics import Place, place_of
 from flocate.scans.scan import Scan
 
-if TYPE_CHECKING:
-    from flocate.locator import Locator
-
 COVERAGE = 0.9
-FALSE_ALARMS = 0.02  # the share of held-back scans called uncertain
+FALSE_ALARMS = 0.04  # the share of held-back scans called uncertain
+# Held-back scans are as fresh as the survey. Without this limit, a tidy survey would call every
+# scan uncertain once a few access points had changed.
+STRICTEST_FIT = 0.45
+SCANS_PER_PLACE = 8  # a place surveyed for an hour must not speak for the whole site
 FEWEST_SCANS = 30  # with fewer held back, the defaults stand
-LARGEST_ERROR_METRES = 1000
+LARGEST_ERROR_METRES = 100
 
-_RATIO_EDGES = np.geomspace(0.25, 16, 64)  # of the error to the spread
+# A scan adds ONE to each count, and at most as much in centimetres, so that the noise of
+# differential privacy weighs the same on every word.
+ONE = 100 * LARGEST_ERROR_METRES
+SCAN_NORM = 3 * ONE  # the most that one scan's tally can be long: it touches nine words
+
+_RATIO_EDGES = np.geomspace(0.4, 16, 96)  # of the error to the spread
 _FIT_EDGES = np.linspace(0, 1, 101)
 _SUMS = 7  # scans, located, centimetres, with a level, level right, with a room, room right
 TALLY_WORDS = _SUMS + len(_RATIO_EDGES) + len(_FIT_EDGES)
@@ -32,7 +41,7 @@ Tally = NDArray[np.integer[Any]]
 @dataclass(frozen=True)
 class Calibration:
     radius_factor: float = 2.0  # the radius is this times a fix's spread
-    least_fit: float = 0.4  # a fix that fits worse is uncertain
+    least_fit: float = STRICTEST_FIT  # a fix that fits worse is uncertain
 
     @staticmethod
     def from_tally(total: Tally) -> "Calibration":
@@ -40,7 +49,7 @@ class Calibration:
         default = Calibration()
         return Calibration(
             _quantile(ratios, _RATIO_EDGES, COVERAGE, default.radius_factor),
-            _quantile(fits, _FIT_EDGES, FALSE_ALARMS, default.least_fit),
+            min(_quantile(fits, _FIT_EDGES, FALSE_ALARMS, default.least_fit), STRICTEST_FIT),
         )
 
 
@@ -55,22 +64,22 @@ class Score:
 
     @staticmethod
     def from_tally(total: Tally) -> "Score":
-        scans, located, centimetres, levels, right_levels, rooms, right_rooms = total[
-            :_SUMS
-        ].tolist()
+        scans, located, error, levels, right_levels, rooms, right_rooms = total[:_SUMS].tolist()
+        error_share = _share(error, located)
         return Score(
-            scans,
-            centimetres / located / 100 if located else None,
-            right_levels / levels if levels else None,
-            right_rooms / rooms if rooms else None,
+            round(scans / ONE),
+            error_share and error_share * LARGEST_ERROR_METRES,
+            _share(right_levels, levels),
+            _share(right_rooms, rooms),
         )
 
 
-def tally(locator: "Locator", scans: Iterable[Scan]) -> NDArray[np.int64]:
+def tally(locator: Locator, scans: Iterable[Scan]) -> NDArray[np.int64]:
     """TALLY_WORDS counts and sums, none negative, of how the locator does on labelled scans."""
-    sums = np.zeros(_SUMS, np.int64)
+    sums = np.zeros(_SUMS)
     ratios, fits = [], []
-    for scan in scans:
+    known_rooms = set(locator.rooms) - {None}  # a room held back whole is no fair test
+    for scan in _thinned(scans):
         fix, spread, fit = locator.assess(scan.rss, scan.bands)
         error = None
         if fix.x is not None and fix.y is not None and scan.x is not None and scan.y is not None:
@@ -79,17 +88,25 @@ def tally(locator: "Locator", scans: Iterable[Scan]) -> NDArray[np.int64]:
         if fix.status != "unknown":
             fits.append(fit)
         has_level = scan.building is not None or scan.floor is not None
-        has_room = scan.room is not None
+        has_room = scan.room in known_rooms
         sums += (
             1,
             error is not None,
-            round(100 * (error or 0)),
+            (error or 0) / LARGEST_ERROR_METRES,
             has_level,
             has_level and (fix.building, fix.floor) == (scan.building, scan.floor),
             has_room,
             has_room and fix.room == scan.room,
         )
-    return np.concatenate([sums, _histogram(ratios, _RATIO_EDGES), _histogram(fits, _FIT_EDGES)])
+    words = np.concatenate([sums, _histogram(ratios, _RATIO_EDGES), _histogram(fits, _FIT_EDGES)])
+    return np.rint(words * ONE).astype(np.int64)
+
+
+def _thinned(scans: Iterable[Scan]) -> list[Scan]:
+    by_place: defaultdict[Place, list[Scan]] = defaultdict(list)
+    for scan in scans:
+        by_place[place_of(scan)].append(scan)
+    return [s for own in by_place.values() for s in own[:: math.ceil(len(own) / SCANS_PER_PLACE)]]
 
 
 def _histogram(values: list[float], edges: NDArray[np.float64]) -> NDArray[np.intp]:
@@ -98,6 +115,11 @@ def _histogram(values: list[float], edges: NDArray[np.float64]) -> NDArray[np.in
 
 
 def _quantile(counts: Tally, edges: NDArray[np.float64], share: float, default: float) -> float:
-    if counts.sum() < FEWEST_SCANS:
+    if counts.sum() < FEWEST_SCANS * ONE:
         return default
-    return round(float(np.interp(share * counts.sum(), np.cumsum(counts), edges)), 4)
+    running = np.maximum.accumulate(np.cumsum(counts))  # noisy counts may be negative
+    return round(float(np.interp(share * counts.sum(), running, edges)), 4)
+
+
+def _share(part: int, whole: int) -> float | None:
+    return min(max(part / whole, 0.0), 1.0) if whole >= ONE else None

@@ -2,17 +2,17 @@
 
 from dataclasses import asdict, dataclass, replace
 
-import numpy as np
-
 from flocate import runtimes
 from flocate.locator import Locator
 from flocate.model.calibration import Calibration
 from flocate.model.cells import Cells
 from flocate.model.evidence import BANDS
 from flocate.model.geometry import Indices
+from flocate.model.labels import label
 from flocate.model.network import Network
 from flocate.model.radiomap import RadioMap
-from flocate.model.tables import FUSED, MAP_ALONE, Tables, cell_tables, quantize
+from flocate.model.steps import Tables
+from flocate.model.tables import FUSED, MAP_ALONE, quantize
 from flocate.runtimes import About, exportable, npz
 from flocate.site import Site
 
@@ -46,8 +46,7 @@ class Model:
         The engine knows the first of `aps` as 1, since 0 is padding.
         """
         site = site or Site()
-        cells = _with_drawn_rooms(cells, site)
-        origins, decoding = cell_tables(cells, tiled)
+        origins, rooms, decoding = label(cells, tiled, site)
         layers = [
             {
                 "building": building,
@@ -55,16 +54,14 @@ class Model:
                 "origin": origin if located else None,
                 "pins": [asdict(pin) for pin in site.level(building, floor).pins],
             }
-            for (building, floor, located), origin in zip(
-                cells.layers, origins.tolist(), strict=True
-            )
+            for (building, floor, located), origin in zip(cells.layers, origins, strict=True)
         ]
         about = {
             "engine": engine,
             "release": None,
             **asdict(Calibration()),
             "layers": layers,
-            "rooms": [None, *cells.rooms],
+            "rooms": [None, *rooms],
             "aps": [None, *aps],
             "band_aps": {},
             "tables": sorted(tables | decoding),
@@ -87,15 +84,3 @@ class Model:
 
     def locator(self) -> Locator:
         return Locator(npz.Runner((self.about, self.tables)))
-
-
-def _with_drawn_rooms(cells: Cells, site: Site) -> Cells:
-    """An outline is exact where a label is only near, so it wins."""
-    numbers, room = {name: i for i, name in enumerate(cells.rooms)}, cells.room.copy()
-    for layer, own in cells.by_layer():
-        drawn = site.level(layer.building, layer.floor).rooms_by_size if layer.located else []
-        x, y = cells.xy[own].T
-        room[own[np.isin(room[own], [numbers.get(outline.name, -1) for outline in drawn])]] = -1
-        for outline in reversed(drawn):
-            room[own[outline.holds(x, y)]] = numbers.setdefault(outline.name, len(numbers))
-    return replace(cells, rooms=list(numbers), room=room)

@@ -1,6 +1,7 @@
 """The radio map: for each cell and access point, the chance of hearing it, and how strongly."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,13 +93,13 @@ def _smooth(
 ) -> Window:
     """Kernel regression, then a Gaussian process on what that leaves unexplained."""
 
-    def kernel(metres: Matrix) -> Matrix:
+    def kernel(metres: Matrix) -> NDArray[Any]:
         # The long tail fills gaps in the survey. The limits keep clear of slow, subnormal floats.
         spread = (metres / bandwidth) ** 2 / 2
         return np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
 
-    def shadow(metres: Matrix) -> Matrix:
-        return np.exp(-np.minimum(metres / SHADOW_METRES, 20))
+    def shadow(metres: Matrix) -> NDArray[Any]:
+        return np.exp(-np.minimum(metres / SHADOW_METRES, 20), dtype=np.float32)
 
     spots = evidence.places.xy[places]
     to_cells, to_places = distances(xy, spots), distances(spots, spots)

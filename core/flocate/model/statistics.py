@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from itertools import islice
 from math import floor
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,6 +25,8 @@ STEPS_PER_SQUARE = 8  # positions inside a square are summed to the nearest 25 c
 
 PLACE_COLUMNS = ("scans", "x_steps", "y_steps")
 PAIR_COLUMNS = ("heard", "signal_dbm")
+
+_BATCH_SCANS = 1000  # summed at a time, which bounds the memory
 
 Integers = NDArray[np.int64]
 Key = TypeVar("Key")
@@ -90,7 +93,12 @@ class Statistics:
     @staticmethod
     def of(scans: Iterable[Scan], with_device_type: bool = False) -> "Statistics":
         """Scans that have no label, or hear nothing, are left out."""
-        kept = [scan for scan in scans if scan.labelled and scan.rss]
+        useful = (scan for scan in scans if scan.labelled and scan.rss)
+        batches = iter(lambda: list(islice(useful, _BATCH_SCANS)), [])
+        return Statistics.total(Statistics._of(batch, with_device_type) for batch in batches)
+
+    @staticmethod
+    def _of(kept: list[Scan], with_device_type: bool) -> "Statistics":
         numbers: dict[tuple[str, int], int] = {}
         heard = [
             numbers.setdefault(
@@ -101,7 +109,7 @@ class Statistics:
             for name in scan.rss
         ]
         signal_dbm = np.rint([value for scan in kept for value in scan.rss.values()])
-        owners = np.repeat(np.arange(len(kept)), [len(scan.rss) for scan in kept] or 0)
+        owners = np.repeat(np.arange(len(kept)), [len(scan.rss) for scan in kept])
         squares = np.array([(scan.x or 0, scan.y or 0) for scan in kept]).reshape(-1, 2)
         steps = np.rint(squares / LATTICE_METRES % 1 * STEPS_PER_SQUARE)
         return Statistics.gather(

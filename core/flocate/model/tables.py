@@ -4,19 +4,18 @@ Cells are stored in tiles, and the map in blocks by access point and tile, so th
 the site's area and the work of a fix follows the access points heard.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from flocate.model.cells import Cells
 from flocate.model.evidence import BANDS
-from flocate.model.geometry import Indices, distances, split
+from flocate.model.fusion import network_tables
+from flocate.model.geometry import Indices, split
 from flocate.model.inference import NOT_HEARD, TILE_CELLS
-from flocate.model.network import INPUT_LENGTH, Network, strength
+from flocate.model.network import Network, strength
 from flocate.model.radiomap import FAINT_DBM, RAREST, Matrix, RadioMap, Window
-
-Tables = dict[str, NDArray[Any]]
+from flocate.model.steps import Tables, as_bytes, as_floats, as_sixteenths
 
 # The score of a cell; docs/models.md has the formula, and says how these were chosen.
 WEIGHTLESS_DBM = -125.0
@@ -44,9 +43,6 @@ FUSED = Blend(sharpness=24, missing=0.12, support=1.0, network=0.55)
 CHANCE_STEPS = 5
 STEP_DB = 2.0
 PROFILE_STEPS = 100
-WEIGHT_STEPS = 4  # to one standard deviation of the network's weights
-OUTPUT_RANK = 4  # a tile's logits vary smoothly, so a few factors give all of them
-MIX_STEPS = 16
 
 ZONE_TILES = 32
 MOST_UNZONED_TILES = 768  # up to here, comparing a scan with every tile is quicker than zones
@@ -65,45 +61,32 @@ def quantize(radio_map: RadioMap, network: Network | None, blend: Blend) -> tupl
 
     empty = np.zeros((1, TILE_CELLS))  # block 0, for an access point not heard in a tile
     tables = _constants(blend) | _index(tiles, len(radio_map.aps) + 1)
-    tables["chance"] = _bytes(np.vstack([empty, tiles.chance]) - _USUAL_STEPS)
-    tables["signal"] = _bytes(np.vstack([empty, tiles.signal]))
+    tables["chance"] = as_bytes(np.vstack([empty, tiles.chance]) - _USUAL_STEPS)
+    tables["signal"] = as_bytes(np.vstack([empty, tiles.signal]))
     if radio_map.band.any():
         covered = np.where(tiles.covered, 1, UNCOVERED)
         tables |= {
-            "band": _floats(np.pad(np.eye(len(BANDS))[radio_map.band], ((1, 0), (0, 0)))),
-            "always_listened": _floats(np.equal(BANDS, 0)),
-            "expected": _floats(tiles.expected),
-            "covered": _floats(covered),
-            "tile_covered": _coarse(tiles.covered.mean(axis=1)) + np.float32(0.01),
-            "tile_shares": _coarse(tiles.shares) + np.float32(0.01),
+            "band": as_floats(np.pad(np.eye(len(BANDS))[radio_map.band], ((1, 0), (0, 0)))),
+            "always_listened": as_floats(np.equal(BANDS, 0)),
+            "expected": as_floats(tiles.expected),
+            "covered": as_floats(covered),
+            "tile_covered": as_sixteenths(tiles.covered.mean(axis=1)) + np.float32(0.01),
+            "tile_shares": as_sixteenths(tiles.shares) + np.float32(0.01),
         }
     else:
-        tables["expected"] = _floats(tiles.expected[..., 0])
+        tables["expected"] = as_floats(tiles.expected[..., 0])
 
     prior = blend.support * np.log(tiles.support)
     if network is not None:
-        bias, network_tables = _network_tables(network, radio_map, tiles.cells, blend.network)
-        prior, tables = prior + bias, tables | network_tables
+        bias, added = network_tables(network, radio_map, tiles.cells, blend.network)
+        prior, tables = prior + bias, tables | added
     padding = (tiles.cells == tiles.cells[:, :1]) & (np.arange(TILE_CELLS) > 0)
-    return tiles.cells, tables | {"prior": _coarse(np.where(padding, -1e4, prior))}
-
-
-def cell_tables(cells: Cells, tiled: Indices) -> tuple[NDArray[np.float64], Tables]:
-    """Each layer's origin, and the tables that turn scores into a fix."""
-    origins = np.array([np.rint(cells.xy[own].mean(axis=0)) for _, own in cells.by_layer()])
-    x, y = (cells.xy - origins[cells.layer]).T
-    return origins, {
-        "cell": np.column_stack([np.ones(len(x)), x, y, x * x + y * y])[tiled].astype(np.float32),
-        "layer": cells.layer[tiled].astype(np.int32),
-        "room": (cells.room[tiled] + 1).astype(np.int32),
-        "layers": np.zeros(len(cells.layers), np.float32),
-        "rooms": np.zeros(len(cells.rooms) + 1, np.float32),
-    }
+    return tiles.cells, tables | {"prior": as_sixteenths(np.where(padding, -1e4, prior))}
 
 
 def _weight(signal_dbm: NDArray[np.float32]) -> NDArray[np.float32]:
     """About 1 for a typical reading."""
-    return np.maximum(signal_dbm - WEIGHTLESS_DBM, 1) / (-78 - WEIGHTLESS_DBM)
+    return as_floats(np.maximum(signal_dbm - WEIGHTLESS_DBM, 1) / (-78 - WEIGHTLESS_DBM))
 
 
 class _Tiles(NamedTuple):
@@ -148,7 +131,7 @@ def _constants(blend: Blend) -> Tables:
     always = CHANCE_STEPS - _USUAL_STEPS
     unit = always / blend.missing
     width = (WIDTH_DB / STEP_DB) ** 2
-    constants = {
+    constants: dict[str, ArrayLike] = {
         "weight": _weight(_READING_DBM) * _HEARD,
         "strength": strength(_READING_DBM) * _HEARD,
         "reading": (_READING_DBM[:, None] - FAINT_DBM) / STEP_DB,
@@ -162,17 +145,18 @@ def _constants(blend: Blend) -> Tables:
         "fit_scale": 1 / unit / (1 + FLOOR) / PROFILE_STEPS,
         "fit_readings": FIT_READINGS,
     }
-    return {name: _floats(value) for name, value in constants.items()}
+    return {name: as_floats(value) for name, value in constants.items()}
 
 
 def _index(blocks: _Tiles, aps: int) -> Tables:
     """From an access point and a tile to its block, and to its part in the tile's profile."""
     row, column, profiles, tiles = blocks.ap + 1, blocks.tile, blocks.profile, len(blocks.cells)
-    shape, tables = (aps, tiles), {}
+    shape = aps, tiles
+    tables: Tables = {}
     if tiles > MOST_UNZONED_TILES:
         zones = -(-tiles // ZONE_TILES)
         zone_profile = np.zeros((aps, zones), np.int8)
-        np.maximum.at(zone_profile, (row, column // ZONE_TILES), _bytes(profiles * PROFILE_STEPS))
+        np.maximum.at(zone_profile, (row, column // ZONE_TILES), as_bytes(profiles * PROFILE_STEPS))
         used, row = np.unique(row * zones + column // ZONE_TILES, return_inverse=True)
         zone_row = np.zeros(aps * zones, np.int32)
         zone_row[used] = 1 + np.arange(len(used))
@@ -184,72 +168,6 @@ def _index(blocks: _Tiles, aps: int) -> Tables:
         }
         row, column, shape = row + 1, column % ZONE_TILES, (len(used) + 1, ZONE_TILES)
     tables["profile"], tables["block"] = np.zeros(shape, np.int8), np.zeros(shape, np.int32)
-    tables["profile"][row, column] = _bytes(profiles * PROFILE_STEPS)
+    tables["profile"][row, column] = as_bytes(profiles * PROFILE_STEPS)
     tables["block"][row, column] = 1 + np.arange(len(row))
     return tables
-
-
-def _network_tables(
-    network: Network, radio_map: RadioMap, tiled: Indices, fusion: float
-) -> tuple[NDArray[np.float32], Tables]:
-    """The output bias by tile and cell, and the rest of the network."""
-    weights = np.vstack([network.output_weights, network.output_bias]).T * fusion
-    weights = _interpolate(weights - weights.mean(axis=0), network.cells, radio_map.cells)[tiled]
-    known = {name: i for i, name in enumerate(network.aps)}
-    rows = [-1] + [known.get(name, -1) for name in radio_map.aps]
-    hidden = np.pad(network.hidden_weights, ((0, 1), (0, 0)))[rows]
-
-    # A ReLU passes scales through, so both layers' steps move into one vector before it.
-    hidden_step, output_step = _step(hidden), _step(weights[..., :-1].reshape(-1, len(hidden.T)))
-    outputs = weights[..., :-1] / output_step
-    basis = np.linalg.eigh(outputs @ outputs.transpose(0, 2, 1))[1][..., -OUTPUT_RANK:]
-    mix = np.rint(basis * TILE_CELLS**0.5 * MIX_STEPS)
-    factors = np.linalg.pinv(mix / MIX_STEPS) @ outputs
-    return weights[..., -1], {
-        "hidden_weights": _bytes(hidden / hidden_step),
-        "hidden_scale": _floats(INPUT_LENGTH * hidden_step * output_step / MIX_STEPS),
-        "hidden_bias": _floats(network.hidden_bias * output_step / MIX_STEPS),
-        "output_weights": _bytes(factors),
-        "output_mix": _bytes(mix),
-    }
-
-
-def _interpolate(values: NDArray[np.float32], source: Cells, target: Cells) -> NDArray[np.float32]:
-    """Values on the network's grid, at the map's cells."""
-    from flocate.model.geometry import around, nearest
-
-    matched = source.match(target)
-    result = values[matched] * (matched >= 0)[:, None]
-    sources = dict(source.by_layer())
-    for layer, own in target.by_layer():
-        grid = sources.get(layer, own[:0])
-        if not layer.located or len(grid) < 2:
-            continue
-        pitch = np.median(nearest(source.xy[grid], source.xy[grid], 1)[1])
-        for group in split(target.xy[own], 256):
-            cells = own[group]
-            near = np.union1d(
-                grid[around(target.xy[cells], source.xy[grid], pitch)], matched[cells]
-            )
-            spread = (distances(target.xy[cells], source.xy[near]) / pitch) ** 2
-            kernel = np.exp(-np.minimum(3 * (spread - spread.min(axis=1, keepdims=True)), 30))
-            result[cells] = kernel @ values[near] / kernel.sum(axis=1, keepdims=True)
-    return result
-
-
-def _step(weights: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A quantization step for each column."""
-    return np.maximum(weights.std(axis=0) / WEIGHT_STEPS, np.abs(weights).max(axis=0) / 100) + 1e-9
-
-
-def _bytes(values: ArrayLike) -> NDArray[np.int8]:
-    return np.ascontiguousarray(np.clip(np.rint(values), -127, 127), np.int8)
-
-
-def _floats(values: ArrayLike) -> NDArray[np.float32]:
-    return np.array(values, np.float32, order="C")
-
-
-def _coarse(values: NDArray[Any]) -> NDArray[np.float32]:
-    """Floats in sixteenths, which compress well."""
-    return _floats(np.rint(values * 16) / 16)

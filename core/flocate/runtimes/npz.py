@@ -80,13 +80,27 @@ class NumpyOps:
         return [*vector.tolist(), *map(float, scalars)]
 
 
+class _Narrow:
+    """A large table, kept in bytes and widened a few rows at a time."""
+
+    def __init__(self, table: Array) -> None:
+        self._take = table.take
+
+    def take(self, indices: Array, axis: int) -> Array:
+        return self._take(indices, axis).astype(np.float32)
+
+
+def _readable(name: str, table: Array) -> Array:
+    if table.dtype != np.int8:
+        return table
+    large = name in ("chance", "signal", "profile") and table.size > 100_000
+    return _Narrow(table) if large else table.astype(np.float32)
+
+
 class Runner:
     def __init__(self, source: bytes | tuple[About, dict[str, Any]]) -> None:
         self.about, tables = read(source) if isinstance(source, bytes) else source
-        self._tables = {
-            name: table.astype(np.float32) if table.dtype == np.int8 else table
-            for name, table in tables.items()
-        }
+        self._tables = {name: _readable(name, table) for name, table in tables.items()}
         self._ops = NumpyOps()
 
     def summary(self, aps: list[int], loss: list[int]) -> Sequence[float]:
