@@ -1,6 +1,7 @@
 """What the agent costs a device: time to the first fix, memory, and answers with a large survey."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import psutil
 
 from benchmarks.datasets import load
 from benchmarks.site.processes import process_site
-from flocate.generated import LARGE, Building
+from flocate.generated import LARGE, TINY, Building
 from flocate.learning import surveyors
 from flocate.scans.log import format_line, write_scans
 from flocate_agent import api, running
@@ -30,6 +31,15 @@ def row(name: str, value: str) -> None:
 
 def median_ms(action: Callable[[], float]) -> str:
     return f"{1000 * statistics.median(action() for _ in range(RUNS)):,.0f} ms"
+
+
+def compile_as_installed(cache: str) -> None:
+    """pip compiles what it installs; a checkout may have no bytecode, and pay at every start."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = cache
+    with process_site() as site:
+        site.add_devices({"first": Building(0, TINY).survey()}, "--trust-coordinator")
+        site.settle()
 
 
 def first_fix(home: Path, line: str, *options: object) -> float:
@@ -52,11 +62,18 @@ def as_a_uji_device() -> None:
     with process_site() as site:
         site.add_devices(surveys)
         site.settle(900)
-        peaks = sorted(site.peak_megabytes(name) for name in surveys)
-        row(
-            f"Peak resident memory of {len(peaks)} UJI agents, through training",
-            f"median {statistics.median(peaks):.1f} MB, most {peaks[-1]:.1f} MB",
-        )
+
+        def unshared(name: str) -> float:
+            return psutil.Process(site.running[name].pid).memory_full_info().uss / 1e6
+
+        for what, megabytes in [
+            ("resident at the peak", site.peak_megabytes),
+            ("resident after training", site.megabytes),
+            ("of that, not shared with other processes", unshared),
+        ]:
+            sizes = [megabytes(name) for name in surveys]
+            spread = f"median {statistics.median(sizes):.1f} MB, most {max(sizes):.1f} MB"
+            row(f"{len(sizes)} UJI agents, {what}", spread)
         for name in list(site.running):
             site.kill(name)
         home, line = site.folder / largest, format_line(test[0])
@@ -109,7 +126,9 @@ def with_a_large_survey() -> None:
 
 def main() -> None:
     print("| | Measured |\n|---|---|")
-    as_a_uji_device()
+    with TemporaryDirectory() as cache:
+        compile_as_installed(cache)
+        as_a_uji_device()
     with_a_large_survey()
 
 

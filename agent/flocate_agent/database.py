@@ -55,6 +55,10 @@ class Database:
                 yield
             except sqlite3.DatabaseError as error:
                 raise self._failure(str(error)) from None
+            except (OverflowError, UnicodeEncodeError):
+                raise FlocateError(
+                    "A number is too large, or a name is not valid text. Correct it."
+                ) from None
 
     def _failure(self, cause: str) -> FlocateError:
         return FlocateError(

@@ -159,14 +159,13 @@ class Service:
 
     def _keep_ticking(self) -> None:
         steps = (self._follow_site, self._follow_model, self._train, self._keep_unlabelled)
-        while not self._closing.is_set():
+        while not self._closing.wait(TICK_SECONDS):  # waiting first lets the first fix go ahead
             for step in steps:
                 self._attempt(step)
             for message in (*self.problems().values(), *self.faults()):
                 if (gist := message.translate(_NO_DIGITS)) not in self._logged:
                     self._logged.append(gist)
                     log.warning("%s", printable(message))
-            self._closing.wait(TICK_SECONDS)
 
     def _attempt(self, step: Callable[[], None]) -> None:
         """A full disk or a damaged file stops neither the other steps nor the fixes."""

@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from flocate_agent.home import frame_of, membership_of
 
 SQUARE_METRES = 2.0  # coverage is counted on the model's lattice
 MAX_UNLABELLED = 5000  # the newest are kept: plenty to learn from, and small on a phone
+_SHARED = 4096
 _PAGE = 200  # scans read at a time, so that a large survey never sits in memory twice
 
 _SCHEMA = """
@@ -190,16 +192,16 @@ class SurveyStore:
             f"SELECT id, rss, freq, bands, {_LABELS} FROM scans"
             f" WHERE id > ? AND {condition} ORDER BY id LIMIT {_PAGE}"
         )
-        shared: dict[Any, Any] = {}  # a survey repeats few names and numbers: hold each once
-        share = shared.setdefault
+        # A survey repeats its names and numbers, so each is held once.
+        share = lru_cache(_SHARED, typed=True)(lambda value: value)
 
         def readings(text: str) -> dict[str, Any]:
-            return {sys.intern(ap): share(value, value) for ap, value in json.loads(text).items()}
+            return {sys.intern(ap): share(value) for ap, value in json.loads(text).items()}
 
         last = 0
         while rows := self._database.rows(query, last, *values):
             for last, rss, freq, bands, *labels in rows:
-                fields: list[Any] = [sys.intern(v) if type(v) is str else v for v in labels]
+                fields: list[Any] = [share(label) for label in labels]
                 fields += [freq and readings(freq), bands and tuple(json.loads(bands))]
                 yield last, Scan(readings(rss), *fields)
 

@@ -33,13 +33,18 @@ def candidates(endpoint: Endpoint, last_good: Address | None) -> Iterator[Addres
     yield from (address for address in dict.fromkeys(listed) if address != first)
 
 
+def site_anchor(site_public: bytes) -> str:
+    """X.509 is slow and large to import, so a member keeps this as its endpoint's `ca`."""
+    from flocate_broker.authority import trust_anchor
+
+    return trust_anchor(site_public)
+
+
 def tls_context(endpoint: Endpoint) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if endpoint.site_public:
-        from flocate_broker.authority import trust_anchor  # X.509 is slow to import
-
         context.check_hostname = False  # the site certifies its broker, and nothing else
-        context.load_verify_locations(cadata=trust_anchor(endpoint.site_public))
+        context.load_verify_locations(cadata=endpoint.ca or site_anchor(endpoint.site_public))
     elif endpoint.ca:
         try:
             context.load_verify_locations(cadata=endpoint.ca)

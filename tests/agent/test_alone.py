@@ -105,6 +105,7 @@ def test_a_recorded_drive_is_joined_and_then_relabelled(flocate, house, store, t
         ("survey --room a --device pixel", "flocate agent"),
         ("survey --delete", "Say what to delete"),
         ("survey --delete --floor 0", "--list"),
+        (f"survey --delete --visit {10**30}", "too large"),
         ("survey --undo --room a", "--delete"),
         ("survey --align 1,2", "X,Y=X,Y"),
         ("withdraw", "joined no site"),

@@ -15,6 +15,7 @@ from flocate.protocol.identity import Identity, id_of
 from flocate.storage import write_whole
 from flocate.text import printable
 from flocate_agent.federation.membership import Membership
+from flocate_broker.dialling import site_anchor
 from flocate_broker.link import Endpoint, Link
 from flocate_broker.topics import Topics
 
@@ -54,7 +55,8 @@ def join(
         raise FlocateError(f"{printable(answer.refusal)}. Ask the site's operator for a new one.")
     if invitation.own_broker:
         password = invites.member_password(identity, invitation.site_public)
-        endpoint = replace(endpoint, username=identity.id, password=password)
+        anchor = site_anchor(invitation.site_public)
+        endpoint = replace(endpoint, username=identity.id, password=password, ca=anchor)
     membership = Membership(
         printable(answer.name),
         identity,

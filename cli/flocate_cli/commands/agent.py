@@ -43,12 +43,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
+    from flocate_agent import memory
     from flocate_agent.api import serve
-    from flocate_agent.memory import give_back_freed_memory
     from flocate_agent.service import Service
     from flocate_web.links import announcement, network_urls
 
-    give_back_freed_memory()
+    memory.keep_one_heap()
     folder = device_folder(args.home)
     config = device.load_config(folder, args)
     port = config.page.port if args.port is None else args.port
@@ -66,3 +66,4 @@ def _serve(args: argparse.Namespace) -> None:
         print(f"The agent is running. Its page:\n{link}", flush=True)
         while True:
             time.sleep(1)
+            memory.give_back_freed()
