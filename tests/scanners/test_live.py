@@ -79,6 +79,16 @@ def test_a_tool_that_hangs_is_ended_with_its_children(tools, monkeypatch, tmp_pa
         time.sleep(0.01)
 
 
+def test_iw_is_asked_again_when_it_takes_far_longer_than_before(tools, monkeypatch, tmp_path):
+    monkeypatch.setattr("flocate_agent.scanners.iw.SLACK", 0.1)
+    hang = tmp_path / "hang"
+    tools.replies("iw", iw_row(ap(1)), first=f"[ -e {hang} ] && rm {hang} && sleep 600")
+    radio = scanner()
+    radio.scan()
+    hang.touch()
+    assert radio.scan().rss == {ap(1): -60}
+
+
 def test_rows_left_from_an_earlier_scan_or_place_are_dropped(tools):
     tools.replies("iw", iw_row(ap(1)) + iw_row(ap(2), age_ms=4900) + iw_row(ap(3), age_ms=29_000))
     radio = scanner()

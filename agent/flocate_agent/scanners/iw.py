@@ -2,13 +2,17 @@
 
 import errno
 import re
+import time
 
 from flocate.scans.names import bssid
 from flocate.scans.quality import from_percent
+from flocate_agent.config import Scanning
 from flocate_agent.scanners import programs
 from flocate_agent.scanners.readings import Reading, unescaped
 from flocate_agent.scanners.scanner import ScanError, UnusableError
 from flocate_agent.scanners.tool import BusyError, Tool
+
+SLACK = 3.0  # seconds beyond twice the last scan's length, after which iw is taken to hang
 
 # Only a record's first line starts in column 0: "BSS Load:" and its like are indented.
 _RECORD = re.compile(r"^BSS ([0-9A-Za-z:]{11,17})(?![0-9A-Za-z:])", re.MULTILINE)
@@ -24,6 +28,10 @@ class Iw(Tool):
     advice = "Turn WiFi off and on, or set scanning.scanner to another tool."
     saved_by = "iw dev wlan0 scan"
     dates_rows = picks_channels = True
+
+    def __init__(self, settings: Scanning) -> None:
+        super().__init__(settings)
+        self._patience: float | None = None  # seconds; None is as long as any tool gets
 
     @staticmethod
     def parse(text: str) -> list[Reading]:
@@ -47,13 +55,28 @@ class Iw(Tool):
         return readings
 
     def look(self, since: float | None) -> list[Reading]:
-        channels = ["freq", *self.frequencies] if self.frequencies else []
-        output = programs.run("iw", "dev", self.interface, "scan", "flush", *channels)
+        output = self._scan()
         if output.status:
             raise self._failure(output)
         if output.text.startswith("scan aborted!"):  # with status 0, and then the cache
             raise BusyError("The driver keeps aborting the scan. Try again once WiFi has settled.")
         return self.parse(output.text)
+
+    def _scan(self) -> programs.Output:
+        """Now and then iw never ends, though its scan has. Asking again costs less than waiting."""
+        channels = ["freq", *self.frequencies] if self.frequencies else []
+        request = ["dev", self.interface, "scan", "flush", *channels]
+        patience, self._patience = self._patience, None
+        began = time.monotonic()
+        try:
+            output = programs.run("iw", *request, timeout=patience)
+        except programs.HungError as error:
+            if patience is None:
+                raise
+            raise BusyError(str(error)) from None
+        if output.status == 0:
+            self._patience = min(2 * (time.monotonic() - began) + SLACK, programs.TIMEOUT)
+        return output
 
     def _failure(self, output: programs.Output) -> ScanError:
         adapter = self.interface

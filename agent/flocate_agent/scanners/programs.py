@@ -36,7 +36,8 @@ def find(program: str) -> str | None:
     return shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), *SYSTEM_FOLDERS]))
 
 
-def run(program: str, *arguments: str) -> Output:
+def run(program: str, *arguments: str, timeout: float | None = None) -> Output:
+    timeout = timeout or TIMEOUT
     if not (path := find(program)):
         raise UnusableError(f"{program} is not installed. Install it, or choose another scanner.")
     with subprocess.Popen(
@@ -48,10 +49,10 @@ def run(program: str, *arguments: str) -> Output:
         start_new_session=True,  # Termux's tools are scripts, whose children must end with them
     ) as process:
         try:
-            text, errors = process.communicate(timeout=TIMEOUT)
+            text, errors = process.communicate(timeout=timeout)
         except subprocess.TimeoutExpired:
             raise HungError(
-                f"{program} did not answer in {TIMEOUT:g} s. "
+                f"{program} did not answer in {timeout:g} s. "
                 "Turn WiFi off and on, or list fewer scanning.channels."
             ) from None
         finally:
