@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from flocate import __version__
 from flocate.errors import FlocateError
 
 COMMANDS = {
@@ -64,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     overview = _overview()
     if argv[:1] == ["--version"]:
-        print("flocate", import_module("importlib.metadata").version("flocate"))
+        print("flocate", __version__)
         return 0
     if not argv:
         overview.print_help()

@@ -1,7 +1,9 @@
 """What the commands that run until stopped have in common."""
 
 import logging
+import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -15,3 +17,10 @@ def running() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield
+
+
+def unless_logged(link: str, command: str) -> str:
+    """A link holds its token, so it stays out of the system's journal, which others may read."""
+    if "JOURNAL_STREAM" in os.environ and not sys.stdout.isatty():
+        return f"run `flocate {command}` in a terminal to see its link."
+    return link

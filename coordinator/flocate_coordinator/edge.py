@@ -2,9 +2,8 @@
 
 import logging
 import os
-from importlib.metadata import version
 
-from flocate import wire
+from flocate import __version__, wire
 from flocate.errors import FlocateError
 from flocate.protocol import messages
 from flocate.protocol.identity import Identity
@@ -50,7 +49,7 @@ class Edge:
             log.debug("%s", error)
         if now >= self._hello_due:
             self._hello_due = now + HELLO_SECONDS
-            hello = Hello(self._boot, 0, version("flocate"))
+            hello = Hello(self._boot, 0, __version__)
             self.port.link.publish(self._up, messages.encode(hello, self._identity))
         for summer in list(self._summers.values()):
             if not received:

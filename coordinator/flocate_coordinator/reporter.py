@@ -17,9 +17,9 @@ log = logging.getLogger(__name__)
 
 
 class Reporter:
-    def __init__(self, coordinator: Coordinator) -> None:
+    def __init__(self, coordinator: Coordinator, dashboard: str = "") -> None:
         self._board, self._fleet = coordinator.board, coordinator.fleet
-        self._state = coordinator.board.state
+        self._state, self._dashboard = coordinator.board.state, dashboard
         self._report = self._state.get(Report) or Report()
         self._looked = self._began = self._board.port.now()
         self._logged: set[str] = set()
@@ -83,9 +83,8 @@ class Reporter:
             device: self._device(entry, releases, device in notes)
             for device, entry in self._board.roll.entries.items()
         }
-        return Report(
-            self._report.time, *self._fleet.stage, waiting, *self._board.traffic(), devices
-        )
+        stage, traffic = self._fleet.stage, self._board.traffic()
+        return Report(self._report.time, *stage, waiting, *traffic, devices, self._dashboard)
 
     def _device(self, entry: Entry, releases: dict[str, int], left_out: bool) -> DeviceStatus:
         enrolled, hello, now = entry.enrolled, entry.hello, self._board.port.now()

@@ -39,6 +39,7 @@ class Report:
     bytes_up: int = 0
     bytes_down: int = 0
     devices: dict[str, DeviceStatus] = field(default_factory=dict)  # by id
+    dashboard: str = ""  # its link
 
 
 @dataclass(frozen=True)

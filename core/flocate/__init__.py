@@ -8,6 +8,7 @@ from flocate.fix import Fix
 if TYPE_CHECKING:
     from flocate.locator import Locator
 
+__version__ = "0.1.0"
 __all__ = ["Fix", "FlocateError", "Locator"]
 
 

@@ -4,10 +4,9 @@ import logging
 import os
 import zlib
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
-from flocate import wire
+from flocate import __version__, wire
 from flocate.errors import FlocateError
 from flocate.fix import Fix
 from flocate.protocol import messages
@@ -47,7 +46,7 @@ class Peer:
         self.state = Hello(
             boot=os.urandom(messages.ID_BYTES),
             turn=0,
-            software=version("flocate"),
+            software=__version__,
             min_group=self._consent.min_group,
             suffix=host.suffix,
             model=messages.digest(model) if model else None,

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
             seen = coordinator.board.fixes.copy()
             return {name: (fix, at + offset) for name, (fix, at) in seen.items()}
 
-        with Reporter(coordinator), Dashboard(home, fixes) as dashboard:
-            link = announcement(dashboard)
+        with Dashboard(home, fixes) as dashboard, Reporter(coordinator, dashboard.url):
+            link = service.unless_logged(announcement(dashboard), "status")
             print(f"Serving {home.settings.name}. Its dashboard:\n{link}", flush=True)
             coordinator.serve_forever()

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from flocate.records import to_plain
     from flocate_coordinator.home import SiteHome
-    from flocate_coordinator.status import snapshot
+    from flocate_coordinator.status import Report, snapshot
 
     home = SiteHome.open(args.home / "site")
     status = snapshot(home.state, home.registry)
@@ -31,6 +31,8 @@ def run(args: argparse.Namespace) -> None:
         f"{home.settings.name}: {doing if status.running else 'stopped'}; {status.scans:,} scans; "
         f"{status.bytes_up / 1e6:.1f} MB up, {status.bytes_down / 1e6:.1f} MB down"
     )
+    if status.running and (report := home.state.get(Report)):
+        print(f"Dashboard: {report.dashboard}")
     for sentence in status.waiting:
         print(sentence)
     _table(

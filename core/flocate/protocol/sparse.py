@@ -167,7 +167,8 @@ class Difference:
     @cached_property
     def _sizes(self) -> Vector:
         own = self.statistics
-        pairs = np.unique(_tiles(own.places)[own.pairs[:, 0]] * len(own.aps) + own.pairs[:, 1])
+        codes = _tiles(own.places)[own.pairs[:, 0]] * len(own.aps) + own.pairs[:, 1]
+        pairs = set(codes.tolist())
         peaks = [np.abs(column).max(initial=0) for column in self._columns]
         return [
             np.array([len(keys) for keys in self._keys]),
