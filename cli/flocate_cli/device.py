@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from flocate.errors import FlocateError
 from flocate.text import printable
+from flocate_cli.progress import Progress
 
 if TYPE_CHECKING:
     from flocate_agent.config import Config
@@ -76,4 +77,6 @@ def refresh_model(folder: Path) -> None:
 
     with SurveyStore(folder) as store, closing(PlanStore(folder)) as plans:
         if training.stale(store, plans):
-            next(training.retrain(store, plans), None)  # the radio map: nobody waits for more
+            with Progress() as show:
+                show("training", 0, 1)
+                next(training.retrain(store, plans), None)  # the radio map: nobody waits for more

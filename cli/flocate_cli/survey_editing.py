@@ -19,6 +19,7 @@ from flocate_agent.surveying import frames
 from flocate_agent.surveying.coverage import Coverage, LevelKey
 from flocate_agent.surveying.trajectory import Spot, Trajectory, read_poses
 from flocate_cli import device
+from flocate_cli.progress import Progress
 
 VISITS_SHOWN = 10
 
@@ -44,10 +45,12 @@ def conclude(folder: Path) -> None:
     """After a change: see that the model follows, and say what comes next."""
     agent = running.attach(folder)
     if agent:
-        while not (state := agent.get("api/state"))["model_is_current"]:
-            if state["training_problem"]:
-                raise FlocateError(state["training_problem"])
-            time.sleep(0.1)
+        with Progress() as show:
+            while not (state := agent.get("api/state"))["model_is_current"]:
+                if state["training_problem"]:
+                    raise FlocateError(state["training_problem"])
+                show("training", 0, 1)
+                time.sleep(0.1)
     else:
         device.refresh_model(folder)
     with SurveyStore(folder) as store, closing(PlanStore(folder)) as plans:

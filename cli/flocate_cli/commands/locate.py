@@ -132,6 +132,7 @@ def _follow(agent: running.Client, stream: str, args: argparse.Namespace) -> Ite
     while stream == "fixes" and not state["has_model"]:
         if state["model_is_current"] or state["training_problem"]:
             raise FlocateError(" ".join(state["status"]))
+        complain("Waiting for the first model, which is being trained.")
         time.sleep(0.1)
         state = agent.get("api/state")
     query = urlencode({"device": args.device} if args.device else {})
