@@ -5,10 +5,10 @@ from flocate.evaluation import plots
 from flocate.learning import recipe
 from flocate.learning.uplink import Uplink, WirelessFleet
 
-DEVICES, CHOSEN, ROUNDS, STRIDE = 100, 20, 150, 2
+DEVICES, CHOSEN, ROUNDS, STRIDE = 100, 20, 200, 2
 THRESHOLDS_DB = {"high": 20.0, "low": -25.0}
 SCHEDULERS = ("random", "round-robin", "proportional-fair", "age")
-TARGET_METRES = 20.0
+TARGET_METRES = 22.0
 
 
 def run() -> h.Result:

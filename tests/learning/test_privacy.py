@@ -49,7 +49,7 @@ def test_the_accountant_agrees_with_the_definition_of_privacy(epsilon, delta):
     assert excess == pytest.approx(delta, rel=1e-3)
 
 
-@pytest.mark.parametrize("kind", [q.Keys, q.Sums])
+@pytest.mark.parametrize("kind", [q.Votes, q.Sums])
 def test_one_scan_or_one_device_moves_an_answer_by_no_more_than_one(noiseless, kind):
     loud = replace(TAUGHT[0], rss=dict.fromkeys(TAUGHT[0].rss, 0))
     moved = ask(device([*TAUGHT, loud]), kind) - ask(device(TAUGHT), kind)
@@ -100,7 +100,7 @@ def test_a_release_shows_nothing_of_a_lone_scan_and_a_rerun_keeps_what_was_paid_
     assert not place_of(secret).held_back
     devices, chosen = fleet([*survey(), secret], Recording), short("private", rounds=0)
     *_, last = devices.run(chosen)
-    assert {each.kind for each in devices.questions} == {"keys", "sums", "marks"}
+    assert {each.kind for each in devices.questions} == {"votes", "sums", "marks"}
     assert "secret" not in repr(last.model.about) and (None, 7) not in last.model.locator().levels
     assert accuracy(last.model).mean < 5
 
@@ -125,7 +125,7 @@ def test_noisy_rounds_stay_within_the_budget(per):
         chosen = replace(chosen, privacy=replace(chosen.privacy, delta=1e-3))
     *_, last = devices.run(chosen)
     rounds = [each.params["noise"]["spend"] for each in devices.asked("train")]
-    others = [each.params["spend"] for each in devices.questions if each.kind in ("keys", "sums")]
+    others = [each.params["spend"] for each in devices.questions if each.kind in ("votes", "sums")]
     assert len(rounds) == 2 and sum(rounds + others) <= chosen.privacy.allowance * (1 + 1e-9)
     assert not devices.refusals and not devices.rejected and last.stage == "fused"
     assert last.model.locator().locate(points[3].rss).x == pytest.approx(61, abs=6)

@@ -144,6 +144,12 @@ def test_a_tiny_survey_gives_the_map_at_once(scans):
     assert candidate.model.locator().locate(KITCHEN).room == "kitchen"
 
 
+def test_a_site_too_large_for_the_network_gets_the_map_and_trains_nothing():
+    devices = fleet(kind=Recording)
+    assert [each.stage for each in devices.run(short(most_weights=1000))] == ["radio map"]
+    assert not devices.asked("train")
+
+
 def test_rooms_without_coordinates_train_a_network_too():
     scans = [replace(s, x=None, y=None, walk=str(i // 20)) for i, s in enumerate(survey())]
     *_, fused = fleet(scans).run(short())

@@ -42,7 +42,7 @@ _REMEDIES: dict[Disclosure, str] = {
 
 _KINDS: dict[str, type[Any]] = {
     kind.__name__.lower(): kind
-    for kind in (Census, Train, Test, private.Keys, private.Sums, private.Marks)
+    for kind in (Census, Train, Test, private.Votes, private.Sums, private.Marks)
 }
 
 

@@ -31,6 +31,7 @@ class Recipe:
     about: str = ""
     reveals: tuple[Disclosure, ...] = ()
     network: Part = "regression"
+    most_weights: int | None = None  # a site whose fused network would have more gets the map alone
     rehearsals: int = 0  # steps at the coordinator, on scans drawn from the map, before the rounds
     rounds: int = 100
     decay: float = 1.0  # what the optimiser's rate has fallen to by the last rounds

@@ -4,8 +4,10 @@ Each candidate has a twin that has never seen the held-back places. The twin is 
 candidate takes over its score and calibration.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -78,13 +80,12 @@ class Run:
 
     def candidates(self) -> Iterator[Candidate]:
         recipe, fused, last = self._recipe, self._network.fused, self._state.network
-        trains = self._rounds + recipe.rehearsals > 0 and len(self.map.places) >= FEWEST_PLACES
+        trains = self._worth_training()
         if fused and not (trains and last):
             yield self._candidate("radio map", None)
         if fused and not trains:
             return
 
-        self.frame = Frame.of(self.map)
         if last and [layer.shape for layer in last[1]] != self._network.shapes(last[0]):
             last = None
         weights, rehearsals = self._network.start(self.frame, self._rng, last), recipe.rehearsals
@@ -104,6 +105,16 @@ class Run:
         yield candidate
         if recipe.refinement and self._twinned and not candidate.worse:
             yield from self._refine(recipe.part("refinement"), candidate)
+
+    @cached_property
+    def frame(self) -> Frame:
+        return Frame.of(self.map)
+
+    def _worth_training(self) -> bool:
+        if not self._rounds + self._recipe.rehearsals or len(self.map.places) < FEWEST_PLACES:
+            return False
+        weights = sum(map(math.prod, self._network.shapes(self.frame)))
+        return weights <= (self._recipe.most_weights or math.inf)
 
     def _collect(self, collector: Collector, keys: Statistics) -> Statistics:
         fresh = collector.statistics(keys)

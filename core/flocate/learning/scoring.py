@@ -110,7 +110,7 @@ class Examiner:
         if not vectors:
             return Verdict()
         tally, by_area, by_rival = (
-            np.sum(each, 0, np.int64) for each in zip(*vectors, strict=True)
+            np.array(each, np.int64).sum(axis=0) for each in zip(*vectors, strict=True)
         )
         if not by_area.any():
             return Verdict()

@@ -35,7 +35,7 @@ class Answers:
     survey: Sequence[tuple[Scan, Place]]
     quorum: int
 
-    def keys(self, asked: q.Keys) -> Vector:
+    def votes(self, asked: q.Votes) -> Vector:
         rows, columns = self._layout(asked)
 
         def vote(scan: Scan) -> tuple[Array, Array]:
@@ -100,7 +100,7 @@ class Answers:
             np.nan_to_num(x, posinf=0, neginf=0) + self._noise(x, asked.noise.spend) for x in total
         ]
 
-    def _layout(self, asked: q.Keys) -> tuple[dict[int, int], dict[str, int]]:
+    def _layout(self, asked: q.Votes) -> tuple[dict[int, int], dict[str, int]]:
         """The row of each scan that has one, by the scan's id; and each access point's column."""
         numbers = {square: number for number, square in enumerate(asked.squares)}
         squares = (

@@ -79,7 +79,7 @@ class Collector:
         self, squares: list[keys.Square], aps: list[str]
     ) -> tuple[dict[keys.Square, float], list[str]]:
         """The squares that pass, with about how many scans each has, and the access points."""
-        votes, deviation = self._ask(q.Keys(self.terms, self._whole * KEYS_SHARE, squares, aps))
+        votes, deviation = self._ask(q.Votes(self.terms, self._whole * KEYS_SHARE, squares, aps))
         delta, own = self._privacy.delta / 4, 1 if self._privacy.per == "scan" else q.MOST_KEYS
         for_squares = accountant.threshold(deviation, own, delta)
         for_aps = accountant.threshold(deviation, q.MOST_KEYS, delta)

@@ -20,7 +20,7 @@ from flocate.scans.scan import Scan
 # Building, floor, then column, row and room as in Place, for the corner of a larger square.
 Square = tuple[str | None, int | None, int | None, int | None, str | None]
 
-_NOWHERE = Place(None, None, None, None, None, False, None, None, 0)
+_NOWHERE = Place(None, None, None, None, "", False, None, None, 0)
 
 
 def square_of(place: Place, metres: int) -> Square:
@@ -34,7 +34,8 @@ def place_at(square: Square) -> Place:
 
 
 def statistics(scans: Iterable[tuple[Scan, Place]], metres: int) -> Statistics:
-    squares, names = set(), set()
+    squares: set[Square] = set()
+    names: set[str] = set()
     for scan, place in scans:
         if not place.held_back:
             squares.add(square_of(place, metres))

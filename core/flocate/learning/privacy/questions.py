@@ -12,7 +12,7 @@ UNITS = 1024  # to a length of 1
 VARIANCE_UNITS = 2**20
 MAX_WORDS = 8_000_000
 
-# Of a scan's vector in Keys: its square's part, and all of its access points'.
+# Of a scan's vector in Votes: its square's part, and all of its access points'.
 SQUARE_LENGTH, APS_LENGTH = 0.8, 0.6
 MOST_KEYS = 512  # of each kind that one scan, or one device, may vote for
 
@@ -44,7 +44,7 @@ class Noisy:
 
 
 @dataclass(frozen=True)
-class Keys(Noisy):
+class Votes(Noisy):
     """Votes for the squares, and then for the access points."""
 
     squares: list[Square]
@@ -56,7 +56,7 @@ class Keys(Noisy):
 
 
 @dataclass(frozen=True)
-class Sums(Keys):
+class Sums(Votes):
     """A row for each square."""
 
     @property

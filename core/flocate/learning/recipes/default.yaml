@@ -1,5 +1,7 @@
 about: The radio map, then fused with a network that the map teaches and the devices refine.
 network: {name: cells, hidden: 64}
+# A larger network would learn too little in so few steps to repay its upload.
+most_weights: 1000000
 rehearsals: 300
 rounds: 40
 decay: 0.15
