@@ -6,8 +6,6 @@ device's survey, or, after `flocate join`, by taking part in the site's rounds. 
 """
 
 import argparse
-import os
-import sys
 import time
 from dataclasses import replace
 
@@ -61,8 +59,7 @@ def _serve(args: argparse.Namespace) -> None:
         if not network_urls(server):
             link += "\nBoth are for this machine alone. To let phones in, add --host 0.0.0.0."
         running.announce(folder, server.url, link)
-        if "JOURNAL_STREAM" in os.environ and not sys.stdout.isatty():  # others may read that log
-            link = "run `flocate agent` in a terminal to see its link."
+        link = service.unless_logged(link, "agent")
         print(f"The agent is running. Its page:\n{link}", flush=True)
         while True:
             time.sleep(1)
