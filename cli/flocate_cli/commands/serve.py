@@ -6,7 +6,9 @@ it picks up where it left off.
 
 import argparse
 import time
+from importlib.util import find_spec
 
+from flocate.errors import FlocateError
 from flocate_cli import options, service
 
 
@@ -15,6 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if not find_spec("prometheus_client"):
+        raise FlocateError(
+            "the coordinator is not installed. "
+            "Run `pip install '.[coordinator]'` in flocate's checkout."
+        )
     from flocate.fix import Fix
     from flocate.learning import recipe
     from flocate_coordinator.coordinator import Coordinator
