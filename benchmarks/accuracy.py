@@ -64,7 +64,8 @@ def sets() -> None:
         theirs, alone = (measure(test, fixes(x, test)) for x in (peer(name), first.locator()))
         ours = measure(test, found)
         order = np.argsort([fix.radius or np.inf for fix in found])
-        quarters = [np.nanmean(part) for part in np.array_split(errors_of(test, found)[order], 4)]
+        errors = np.array(errors_of(test, found), float)
+        quarters = [part.mean() for part in np.array_split(errors[order], 4)]
         ratios.append(ours.mean / theirs.mean)
         print(
             f"| {name} | {theirs.mean:.2f} m | {alone.mean:.2f} m | {ours.mean:.2f} m "

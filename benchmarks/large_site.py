@@ -61,9 +61,8 @@ def main() -> None:
     print("| | UJI | Ten times UJI | Ratio |\n|---|---|---|---|")
     for name, figure in small.items():
         places = 2 if figure < 10 else 0
-        print(
-            f"| {name} | {figure:,.{places}f} | {large[name]:,.{places}f} | {large[name] / figure:.1f} |"
-        )
+        pair = " | ".join(f"{each:,.{places}f}" for each in (figure, large[name]))
+        print(f"| {name} | {pair} | {large[name] / figure:.1f} |")
 
 
 if __name__ == "__main__":

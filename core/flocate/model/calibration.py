@@ -17,10 +17,10 @@ from flocate.model.statistics import Place, place_of
 from flocate.scans.scan import Scan
 
 COVERAGE = 0.9
-FALSE_ALARMS = 0.04  # the share of held-back scans called uncertain
+FALSE_ALARMS = 0.03  # the share of held-back scans called uncertain
 # Held-back scans are as fresh as the survey. Without this limit, a tidy survey would call every
 # scan uncertain once a few access points had changed.
-STRICTEST_FIT = 0.45
+STRICTEST_FIT = 0.42
 SCANS_PER_PLACE = 8  # a place surveyed for an hour must not speak for the whole site
 FEWEST_SCANS = 30  # with fewer held back, the defaults stand
 LARGEST_ERROR_METRES = 100

@@ -87,7 +87,7 @@ def _map(t: Tables, ops: Ops, aps: Array, loss: Array) -> Candidates:
         listened = readings / (readings + 1e-6)
         shares = (strengths * strengths).dot(bands) / (length * length)
         shared = ops.sqrt(t["tile_shares"].dot(listened) * t["tile_covered"].dot(shares))
-    tiles, blocks, likeness = _shortlist(t, ops, aps, strengths, shared)
+    tiles, blocks = _shortlist(t, ops, aps, weights, shared)
     count = len(tiles) * TILE_CELLS
 
     # The arrays of this paragraph are (readings, cells), until `weights` sums over the readings.
@@ -110,31 +110,34 @@ def _map(t: Tables, ops: Ops, aps: Array, loss: Array) -> Candidates:
     scores = scores + t["prior"].take(tiles, 0).reshape(-1)
     if "hidden_weights" in t:
         scores = scores + _network(t, ops, aps, strengths, length, tiles)
+
+    # One floor up, the same access points are heard at much the same signal, but the strongest
+    # are others. So the fit also asks for a likeness in strengths, which the strongest dominate.
+    likeness = strengths.dot(t["strength_profile"].take(blocks, 0))
+    likeness = likeness if shared is None else likeness / shared.take(tiles, 0)
     fit = ops.largest(likeness) * t["fit_scale"] / (length * (weight + t["fit_readings"]))
     return Candidates(tiles, scores, match * fit)
 
 
 def _shortlist(
-    t: Tables, ops: Ops, aps: Array, strengths: Array, shared: Array | None
-) -> tuple[Array, Array, Array]:
-    """The tiles most like the scan; (readings, tiles) the map's blocks there; and every likeness.
+    t: Tables, ops: Ops, aps: Array, weights: Array, shared: Array | None
+) -> tuple[Array, Array]:
+    """The tiles most like the scan, and (readings, tiles) the blocks that hold the map there.
 
     Profiles are of one length, so their products with the scan rank as cosines do. Where bands
     are known, `shared` is what is left of the two lengths on the bands in common.
     """
     if "zone_profile" not in t:
-        likeness = strengths.dot(t["profile"].take(aps, 0))
-        likeness = likeness if shared is None else likeness / shared
-        tiles = ops.top(likeness, SHORTLIST_TILES)
-        return tiles, t["block"].take(aps, 0).take(tiles, 1), likeness
-    zones = ops.top(strengths.dot(t["zone_profile"].take(aps, 0)), SHORTLIST_ZONES)
+        likeness = weights.dot(t["profile"].take(aps, 0))
+        tiles = ops.top(likeness if shared is None else likeness / shared, SHORTLIST_TILES)
+        return tiles, t["block"].take(t["first_block"].take(aps, 0) + tiles, 0)
+    zones = ops.top(weights.dot(t["zone_profile"].take(aps, 0)), SHORTLIST_ZONES)
     rows = t["zone_row"].take(aps, 0).take(zones, 1)
     tiles = t["zone_tiles"].take(zones, 0).reshape(-1)
-    likeness = strengths.dot(t["profile"].take(rows, 0).reshape(-1, len(tiles)))
+    likeness = weights.dot(t["profile"].take(rows, 0).reshape(-1, len(tiles)))
     likeness = likeness if shared is None else likeness / shared.take(tiles, 0)
     best = ops.top(likeness, SHORTLIST_TILES)
-    blocks = t["block"].take(rows, 0).reshape(-1, len(tiles)).take(best, 1)
-    return tiles.take(best, 0), blocks, likeness
+    return tiles.take(best, 0), t["block"].take(rows, 0).reshape(-1, len(tiles)).take(best, 1)
 
 
 def _network(t: Tables, ops: Ops, aps: Array, inputs: Array, length: Array, tiles: Array) -> Array:

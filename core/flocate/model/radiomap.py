@@ -64,7 +64,8 @@ def fit(statistics: Statistics) -> RadioMap:
     evidence = weigh(statistics)
     places = evidence.places
     spacing = _spacing(places)
-    cells = places.grid(float(np.clip(0.4 * spacing, 1, 2.5)), 0.75 * spacing)
+    finest = np.clip((len(places) / 1000) ** 0.5, 1, 2)  # a large site's model must still be small
+    cells = places.grid(float(np.clip(0.4 * spacing, finest, 2.5)), 0.75 * spacing)
     bandwidth = 1 + 0.1 * spacing
     windows = []
     for (layer, own), (_, surveyed) in zip(cells.by_layer(), places.by_layer(), strict=True):

@@ -63,6 +63,7 @@ def quantize(radio_map: RadioMap, network: Network | None, blend: Blend) -> tupl
     tables = _constants(blend) | _index(tiles, len(radio_map.aps) + 1)
     tables["chance"] = as_bytes(np.vstack([empty, tiles.chance]) - _USUAL_STEPS)
     tables["signal"] = as_bytes(np.vstack([empty, tiles.signal]))
+    tables["strength_profile"] = as_bytes(np.r_[0, tiles.strength_profile] * PROFILE_STEPS)
     if radio_map.band.any():
         covered = np.where(tiles.covered, 1, UNCOVERED)
         tables |= {
@@ -94,10 +95,11 @@ class _Tiles(NamedTuple):
     support: Matrix  # (tiles, TILE_CELLS)
     expected: Matrix  # (tiles, TILE_CELLS, BANDS): the usual access points, in steps
     covered: NDArray[np.bool_]  # (tiles, TILE_CELLS, BANDS)
-    shares: Matrix  # (tiles, BANDS), of the profile's squared length
+    shares: Matrix  # (tiles, BANDS), of the strength profile's squared length
     tile: Indices  # (blocks,)
     ap: Indices  # (blocks,)
     profile: Matrix  # (blocks,): the access point's part in what a scan in the tile is like
+    strength_profile: Matrix  # (blocks,): the same, in strengths rather than weights
     chance: Matrix  # (blocks, TILE_CELLS), in steps
     signal: Matrix  # (blocks, TILE_CELLS), in steps below FAINT_DBM
 
@@ -108,8 +110,8 @@ def _tile(window: Window, radio_map: RadioMap) -> _Tiles:
     rows = np.array([[*group, *[group[0]] * (TILE_CELLS - len(group))] for group in groups])
     bands = np.eye(len(BANDS), dtype=np.float32)[radio_map.band[window.aps]]
     chance, signal_dbm = window.chance[rows], window.signal_dbm[rows]  # (tiles, cells, aps)
-    profile = (chance * strength(signal_dbm)).mean(axis=1)
-    profile /= np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9
+    profiles = np.array([(chance * f(signal_dbm)).mean(axis=1) for f in (_weight, strength)])
+    profile, strength_profile = profiles / (np.linalg.norm(profiles, axis=2, keepdims=True) + 1e-9)
     steps = np.rint(chance**CHANCE_POWER * CHANCE_STEPS) * (chance >= RAREST)
     tile, ap = np.nonzero(steps.any(axis=1))
     return _Tiles(
@@ -117,10 +119,11 @@ def _tile(window: Window, radio_map: RadioMap) -> _Tiles:
         window.support[rows],
         np.maximum(steps - _USUAL_STEPS, 0) @ bands,
         window.covered[rows],
-        profile**2 @ bands,
+        strength_profile**2 @ bands,
         tile,
         window.aps[ap],
         profile[tile, ap],
+        strength_profile[tile, ap],
         steps[tile, :, ap],
         (FAINT_DBM - signal_dbm[tile, :, ap]) / STEP_DB * (steps[tile, :, ap] > 0),
     )
@@ -170,4 +173,7 @@ def _index(blocks: _Tiles, aps: int) -> Tables:
     tables["profile"], tables["block"] = np.zeros(shape, np.int8), np.zeros(shape, np.int32)
     tables["profile"][row, column] = as_bytes(profiles * PROFILE_STEPS)
     tables["block"][row, column] = 1 + np.arange(len(row))
+    if tiles <= MOST_UNZONED_TILES:  # flat, so that no whole row is copied to pick a few
+        tables["block"] = tables["block"].ravel()
+        tables["first_block"] = np.arange(aps, dtype=np.int32)[:, None] * np.int32(tiles)
     return tables
