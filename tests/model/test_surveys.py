@@ -9,6 +9,7 @@ import pytest
 from flocate import FlocateError
 from flocate.generated import RADIOS, WALKER, Building, Size
 from flocate.model import radiomap
+from flocate.model.evidence import BANDS
 from flocate.scans.scan import Scan, band_of
 from flocate.site import Level, Pin, Room, Site
 from tests.model.making import MONTH, accuracy, assert_same, edited, fit, fixes_of, locator_of
@@ -196,6 +197,13 @@ def test_an_area_surveyed_on_one_band_is_not_shunned(survey, checks):
     there = [scan for scan in checks if scan.x < 18]
     best = accuracy(locator_of(on_low_band(survey)), there).mean
     assert accuracy(locator_of(patchy), there).mean < 1.2 * best
+
+
+def test_scans_drawn_where_a_band_was_not_surveyed_still_hear_it(survey):
+    radio_map = fit([on_low_band([s])[0] if s.x < 18 else s for s in survey])
+    cells, signal_dbm = radio_map.sample(np.random.default_rng(0), 200)
+    high = signal_dbm[cells.xy[:, 0] < 10][:, radio_map.band == BANDS.index(5)]
+    assert np.isfinite(high).any(axis=1).all()
 
 
 def test_surveying_one_room_heavily_does_not_harm_the_rest(building, plain, survey, checks):

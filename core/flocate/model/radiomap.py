@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flocate.model.cells import Cells
-from flocate.model.evidence import Evidence, Sums, weigh
+from flocate.model.evidence import BANDS, Evidence, Sums, weigh
 from flocate.model.geometry import Indices, Points, around, distances, nearest, split
 from flocate.model.statistics import Statistics
 
@@ -53,9 +53,15 @@ class RadioMap:
         for window in self.windows:
             scans = np.flatnonzero(np.isin(drawn, window.cells))
             rows = np.searchsorted(window.cells, drawn[scans])
-            chance = window.chance[rows]
+            # Where a band was not surveyed, take it from anywhere: silence would be a false clue.
+            sources = np.repeat(rows[:, None], len(BANDS), axis=1)
+            for band, covered in enumerate(window.covered.T):
+                if covered.any() and (gaps := ~covered[rows]).any():
+                    sources[gaps, band] = rng.choice(np.flatnonzero(covered), gaps.sum())
+            entries = sources[:, self.band[window.aps]], np.arange(len(window.aps))
+            chance = window.chance[entries]
             scan, ap = np.nonzero(rng.random(chance.shape, np.float32) < chance)
-            readings = rng.normal(window.signal_dbm[rows[scan], ap], SCATTER_DB)
+            readings = rng.normal(window.signal_dbm[entries[0][scan, ap], ap], SCATTER_DB)
             signal_dbm[scans[scan], window.aps[ap]] = readings
         return self.cells[drawn], signal_dbm
 
