@@ -31,12 +31,15 @@ class Setting(NamedTuple):
 
 
 GRID = (
-    Setting(0.01, 1, False),
+    Setting(0.003, 1, True),
     Setting(0.01, 1, True),
-    Setting(0.03, 1, False),
     Setting(0.03, 1, True),
     Setting(0.01, 3, True),
+    Setting(0.01, 3, False),
+    Setting(0.01, 6, True),
 )
+# H-FedTLLoc's first phase, whatever the setting of its second.
+GLOBAL = Setting(0.01, 3, True)
 
 
 class Outcome(NamedTuple):

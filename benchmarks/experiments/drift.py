@@ -4,11 +4,14 @@ The source is the June survey. The target is the validation file, three months l
 points are the test, and the new data is a third of the other half, or all of it.
 """
 
+from functools import cache
+
 from benchmarks.experiments import baselines
 from benchmarks.experiments import harness as h
 from benchmarks.experiments.baselines import Outcome, Setting
 from flocate.evaluation import plots
 from flocate.learning import recipe
+from flocate.learning.arrays import Weights
 from flocate.learning.local import LocalFleet
 from flocate.scans import Scan
 
@@ -31,14 +34,22 @@ def run() -> h.Result:
     return h.Result(h.table(["Method", "Mean error (m)", "Setting"], rows), {"": figure})
 
 
+@cache
+def _fedloc(setting: Setting, seed: int) -> tuple[Outcome, Weights]:
+    """And its weights at the transfer."""
+    old, new, test = _split(seed, 1)
+    chosen = setting.recipe("fedloc", rounds=ROUNDS)
+    trial = h.Trial(chosen, LocalFleet(old), h.flat([*old.values(), *new.values()]), seed)
+    curve = trial.watch(0, TRANSFER, test)
+    checkpoint = [layer.copy() for layer in trial.training.weights]
+    curve |= trial.watch(TRANSFER, ROUNDS, test)
+    return Outcome([h.error(trial.model(), test)], curve), checkpoint
+
+
 def _attempt(setting: Setting, seed: int) -> dict[str, Outcome]:
-    fedloc, (old, all_new, test) = setting.recipe("fedloc", rounds=ROUNDS), _split(seed, 1)
-    layout = h.flat([*old.values(), *all_new.values()])
-    whole = h.Trial(fedloc, LocalFleet(old), layout, seed)
-    curve = whole.watch(0, TRANSFER, test)
-    checkpoint = [layer.copy() for layer in whole.training.weights]
-    curve |= whole.watch(TRANSFER, ROUNDS, test)
-    outcomes = {"FedLoc": Outcome([h.error(whole.model(), test)], curve)}
+    fedloc, (old, new, test) = setting.recipe("fedloc", rounds=ROUNDS), _split(seed, 1)
+    layout, checkpoint = h.flat([*old.values(), *new.values()]), _fedloc(baselines.GLOBAL, seed)[1]
+    outcomes = {"FedLoc": _fedloc(setting, seed)[0]}
     for one_in in ONE_IN:
         fleet = LocalFleet(_split(seed, one_in)[1])
         for name, start, weights in (("N-FedLoc", 0, None), ("H-FedTLLoc", TRANSFER, checkpoint)):

@@ -4,8 +4,10 @@ UJI building 1, floor 1, on 100 devices of unlike size, speed and bandwidth. Eac
 20 participants and 20 passes, and stops when its error on the validation scans reaches the target.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, fields, replace
+from functools import partial
 from itertools import product
 from statistics import fmean
 from typing import Any
@@ -24,7 +26,6 @@ from flocate.scans import Scan
 DEVICES, TARGET_METRES, MOST_ROUNDS = 100, 13.0, 300
 MIXES = [mix for mix in product((0, 1), repeat=4) if any(mix)]
 COSTS = [field.name for field in fields(Costs)]
-# Each with the rates at which the fixed 20 and 20 did best.
 AGGREGATORS: dict[str, dict[str, Any]] = {
     "FedAvg": {"solver": {"name": "sgd", "rate": 0.03}, "optimiser": "fedavg"},
     "FedNova": {"solver": {"name": "fednova", "rate": 0.03}, "optimiser": "fedavg"},
@@ -55,31 +56,30 @@ class UnlikeFleet(LocalFleet):
 
 def run() -> h.Result:
     train, test = h.uji("1", 1)
-    saved, by_mix, unfinished = h.curves(), h.curves(), 0
+    saved, by_mix, unfinished = h.curves(), h.curves(), Counter[str]()
     for seed, (aggregator, parts) in product(h.SEEDS, AGGREGATORS.items()):
-        fleet = UnlikeFleet(train, seed)
-
-        def spend(tuner: Any, effort: int = 20, given: Any = (fleet, seed, parts)) -> Array:
-            nonlocal unfinished
-            costs, reached = _costs_to_target(train, test, *given, tuner, effort)
-            unfinished += not reached
-            return costs
-
-        baseline, control = spend(None), spend(None, 5)
+        spend = partial(_costs_to_target, train, test, UnlikeFleet(train, seed), seed, parts)
+        (baseline, reached), control = spend(None, 20), spend(None, 5)
+        assert reached, "the baseline must reach the target"
         for rule in ("fedtune", "frugal", "fixed at 5 and 5"):
             savings = []
             for number, mix in enumerate(MIXES, 1):
                 tuner = {"name": rule, **dict(zip(COSTS, mix, strict=True))}
-                costs = control if rule.startswith("fixed") else spend(tuner)
-                savings.append(100 * np.average(1 - costs / baseline, weights=mix))
+                costs, reached = control if rule.startswith("fixed") else spend(tuner, 20)
+                saving = 100 * np.average(1 - costs / baseline, weights=mix)
+                savings.append(saving if reached else min(saving, 0))  # giving up saves nothing
+                unfinished[rule] += not reached
                 by_mix[rule][number].append(savings[-1])
             saved[rule][aggregator].append(fmean(savings))
 
-    rows = [[rule, *(h.spread(v, 1) for v in own.values())] for rule, own in saved.items()]
-    note = f"\n\nRuns that had not reached the target after {MOST_ROUNDS} rounds: {unfinished}."
+    header = ["Overhead saved (%)", *AGGREGATORS, "Runs short of the target"]
+    rows = [
+        [rule, *(h.spread(savings, 1) for savings in own.values()), unfinished[rule]]
+        for rule, own in saved.items()
+    ]
     x_label = "preferences in binary: computation time 8, transmission time 4, their loads 2 and 1"
     figure = plots.lines(h.mean_curves(by_mix), "Overhead saved", x_label, "%")
-    return h.Result(h.table(["Overhead saved (%)", *AGGREGATORS], rows) + note, {"": figure})
+    return h.Result(h.table(header, rows), {"": figure})
 
 
 def _costs_to_target(

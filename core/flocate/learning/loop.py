@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _LIMITS = (1e-9, 1e3)  # no honest update is outside these, whatever liars do to the totals
 _MAX_PASSES = 100
+_MOST_STEPS = 1_000_000
 
 
 class Training:
@@ -164,6 +165,7 @@ class Training:
         sound = (
             ((counts >= 0) & (counts < 2**53)).all()
             and counts[0] <= members * SHARE_UNITS
+            and counts[1] <= (counts[0] + members) * self._descent.solver.divisor(_MOST_STEPS)
             and (times >= 0).all()
             and times.sum() <= members
         )

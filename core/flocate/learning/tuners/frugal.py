@@ -5,6 +5,7 @@ rounds are taken to grow as (1 + M₀/M)(1 + E₀/E), the form of McCandlish et 
 of Large-Batch Training, 2018. A plateau means that rounds are too noisy, and so raises M₀.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +37,8 @@ class Frugal(Preferences):
             self._waited, self._critical = 0, min(2 * self._critical, start.participants)
 
         # Each choice's four costs, as a share of what the starting effort would cost.
-        m = np.arange(1, 2 * start.participants + 1)[:, None]
+        fewest = min(math.ceil(self._critical / 4), start.participants)  # or noise wins
+        m = np.arange(fewest, 2 * start.participants + 1)[:, None]
         e = np.arange(1, max(start.passes, 1) + 0.5)
         rounds = (1 + self._critical / m) * (1 + self.critical_passes / e)
         devices, passes = m / start.participants, e / start.passes
