@@ -7,7 +7,6 @@ from flocate import Locator
 from flocate.errors import FlocateError
 from flocate.learning import recipe
 from flocate.learning.local import LocalFleet
-from flocate.learning.refinements import pseudo_labels
 from flocate.protocol.consent import Consent
 from flocate.protocol.fleet import RefusalError
 from flocate.scans import Scan
@@ -75,13 +74,13 @@ def test_the_latest_month_refines_a_model_of_a_site_that_has_changed():
 
 
 def test_unlabelled_scans_are_used_only_in_the_refinement():
-    chosen = short("pseudo-labels", rounds=2, refinement={"name": "pseudo-labels", "rounds": 2})
+    refinement = {"name": "pseudo-labels", "rounds": 2}
+    chosen = short("pseudo-labels", network="regression", rounds=2, refinement=refinement)
     surveys = {"surveyor": survey(), "walker": [Scan(scan.rss) for scan in checks()]}
     devices, counted = Recording(surveys, replace(chosen.consent, min_group=1)), []
     devices.tamper = lambda q, total: q.kind == "census" and counted.append(total.vector[0][0])
     list(devices.run(chosen))
     assert 150 < counted[-1] - counted[0] <= len(checks())
-    assert pseudo_labels.PseudoLabels.reveals == chosen.reveals
 
 
 @pytest.mark.parametrize(

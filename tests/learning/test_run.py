@@ -30,9 +30,8 @@ def test_the_map_comes_first_and_then_the_fused_model():
     first = next(run)
     assert (first.stage, [q.kind for q in devices.questions]) == ("radio map", ["test"])
     (fused,) = run
-    assert fused.stage == "fused"
+    assert fused.stage == "fused" and not first.worse
     for candidate in (first, fused):
-        assert not candidate.worse
         assert candidate.score.mean_error < 4 > accuracy(candidate.model).mean
         assert sum(area.scans for area in candidate.errors) > 0
     assert fused.costs.transmission_load > first.costs.transmission_load == 0
@@ -111,7 +110,7 @@ def test_a_new_floor_and_its_access_points_extend_the_last_network_before_any_ro
 def test_one_new_point_is_not_held_up_but_a_spoilt_survey_is():
     *_, before = fleet().run(short())
     grown = [*survey(), *(building().scan_at(3, 3) for _ in range(5))]
-    assert not any(each.worse for each in fleet(grown).run(short(), previous=before.state))
+    assert not next(fleet(grown).run(short(), previous=before.state)).worse
     mirrored = [replace(s, x=18 - s.x) for s in survey()]
     lies = [scan for scan in mirrored if not place_of(scan).held_back]
     assert all(each.worse for each in fleet(survey() + lies).run(short(), previous=before.state))

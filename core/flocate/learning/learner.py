@@ -29,7 +29,7 @@ from flocate.protocol.fleet import Layout, Question, RefusalError, Vector, wrap,
 from flocate.records import from_plain
 from flocate.scans.scan import Scan
 
-# The default recipe, on 130 levels with 5,000 access points, stays ten times below each of these.
+# The default recipe stays at least ten times below each of these, on any site.
 MAX_WEIGHTS = 32_000_000
 MAX_BATCH_VALUES = 256_000_000  # scans in a batch × (access points + cells)
 MAX_FLOPS = 1e13  # in one answer

@@ -158,7 +158,8 @@ class Training:
         """No total has been seen yet, so try an update on drawn scans, and leave wide room."""
         trial = self._stand_in.update(self.weights, self.work.steps)
         room = 4 * packing.headroom(self._compression) * (self.work.passes or 1)
-        return room * _peaks(trial) * max(group, 1) / max(len(devices), 1)
+        peaks = _peaks(trial)
+        return room * np.where(peaks > 0, peaks, peaks.max()) * max(group, 1) / max(len(devices), 1)
 
     def _sound(self, total: Total) -> bool:
         counts, times, members = total.vector[2], total.vector[3], len(total.members)
@@ -179,14 +180,15 @@ class Training:
         if not totals:
             return None, 0
         limits, kept = np.array(packer.limits), []
-        wanted = limits / 2  # falling slowly, since the devices that arrive differ by the round
+        wanted = np.zeros(len(limits))
         for total in totals:
             update, wrapped = packer.decode(total.vector, total.members)
             fitting = packing.headroom(self._compression) * _peaks(update)
             wanted = np.maximum(wanted, np.where(wrapped, 3 * limits, fitting))
             if not wrapped.any():
                 kept.append((update, total.vector[2]))
-        self._limits = wanted
+        # The devices differ by the round. So limits fall slowly, and an idle layer's not at all.
+        self._limits = np.where(wanted > 0, np.maximum(wanted, limits / 2), limits)
         if not kept:
             return None, 0
         self.answered += 1
