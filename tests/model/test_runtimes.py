@@ -1,5 +1,6 @@
 """Three files from one model: they agree, and damage to any of them is caught."""
 
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,8 +8,10 @@ from dataclasses import astuple, replace
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -83,6 +86,37 @@ def test_threads_may_share_a_locator(files, checks, suffix):
     scans = [scan.rss for scan in checks] * 3
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(locator.locate, scans)) == list(map(locator.locate, scans))
+
+
+def test_the_documented_steps_give_the_same_fix_without_flocate(files, checks):
+    """As docs/models.md tells Android and C++ users."""
+    data, rss = files[".tflite"], checks[0].rss
+    text = data[data.index(b'{"flocate_model":') :].decode("latin-1")
+    about = json.JSONDecoder().raw_decode(text)[0]
+    inputs = {"aps": [about["aps"].index(a) for a in rss], "loss": [-v for v in rss.values()]}
+
+    interpreter = Interpreter(model_content=data)
+    interpreter.allocate_tensors()
+    for tensor, pad in zip(interpreter.get_input_details(), (0, 128), strict=True):
+        padded = inputs[tensor["name"]] + [pad] * (64 - len(rss))
+        interpreter.set_tensor(tensor["index"], np.int32(padded))
+    interpreter.invoke()
+    summary = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
+
+    session = onnxruntime.InferenceSession(files[".onnx"])
+    assert json.loads(session.get_modelmeta().custom_metadata_map["flocate"])["aps"] == about["aps"]
+    same = session.run(["summary"], {name: np.int32(each) for name, each in inputs.items()})[0]
+    assert same == pytest.approx(summary, rel=1e-3)
+
+    mass, sum_x, sum_y, sum_squares, layer, room, fit = summary
+    x, y, layer = sum_x / mass, sum_y / mass, about["layers"][int(layer)]
+    spread = (np.sqrt(abs(sum_squares / mass - x * x - y * y)) + 1) * max(1, 2 - 2 * fit)
+    fix = Locator.from_bytes(data, ".tflite").locate(rss)
+    assert (fix.floor, fix.room) == (layer["floor"], about["rooms"][int(room)])
+    assert (fix.status == "ok") == (fit >= about["least_fit"])
+    assert (fix.x, fix.y, fix.radius) == pytest.approx(
+        (layer["origin"][0] + x, layer["origin"][1] + y, about["radius_factor"] * spread), abs=0.01
+    )
 
 
 def test_files_are_reproducible_and_survive_the_npz(files):

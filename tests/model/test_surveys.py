@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from flocate import FlocateError
 from flocate.generated import RADIOS, WALKER, Building, Size
@@ -44,6 +46,31 @@ def test_floor_room_and_position(plain, checks):
 def test_an_empty_survey_is_refused():
     with pytest.raises(FlocateError, match="survey is empty"):
         fit([Scan({"a": -50}), Scan({}, room="hall")])
+
+
+ANY_SCAN = st.builds(
+    lambda rss, xy, **labels: Scan(rss, x=xy[0], y=xy[1], freq={"a": 2412, "b": 5180}, **labels),
+    st.dictionaries(st.sampled_from("abcde"), st.integers(-127, -1), min_size=1),
+    st.just((None, None)) | st.tuples(st.floats(-300, 300), st.floats(-9, 9)),
+    floor=st.sampled_from([None, 0, 1]),
+    room=st.sampled_from(["hall", "lab"]),
+    time=st.sampled_from([None, 1.0, 1.7e9, 1.8e9]),
+    bands=st.sampled_from([None, (2,), (2, 5, 6)]),
+)
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.lists(ANY_SCAN, min_size=1), st.integers(1, 6))
+def test_any_survey_gives_a_model_with_finite_fixes(scans, repeats):
+    for fix in fixes_of(locator_of(scans * repeats), scans):
+        assert fix.status == "unknown" or fix.room in ("hall", "lab")
+        assert fix.x is None or (abs(fix.x) < 320 and 0 < fix.radius < 2000)
+
+
+def test_a_level_whose_access_points_have_all_gone():
+    old = [Scan({"old": -60}, floor=floor, x=1.0, y=1.0, time=1e9) for floor in (0, 1)]
+    locator = locator_of(old + [Scan({"new": -60}, floor=0, x=1.0, y=1.0, time=2e9)] * 5)
+    assert locator.aps == ["new"] and locator.locate({"new": -60}).floor == 0
 
 
 def test_one_scan_of_one_room():

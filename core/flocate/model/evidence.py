@@ -20,7 +20,7 @@ BANDS = (0, 2, 5, 6)  # 0 stands for access points whose band is not known
 
 # Age is counted from the last survey of the same area, so a floor surveyed earlier loses nothing.
 AREA_SQUARES = 3  # along its side
-HALF_LIFE_MONTHS = 2.0
+HALF_LIFE_MONTHS = 3.0
 GONE_MONTHS = 2  # the next month may be only a day later
 GONE_NATS = 6.0  # of surprise at not hearing it; four scans where it was always heard
 CLEAR_DBM = -80  # any radio hears this

@@ -13,8 +13,8 @@ _BATCH = 512
 
 def distances(a: Points, b: Points) -> NDArray[np.float32]:
     """(a, b). Projected coordinates are beyond float32, so they are first made small."""
-    ax, ay = (a - b[0]).astype(np.float32).T
-    bx, by = (b - b[0]).astype(np.float32).T
+    ax, ay = (a - a[0]).astype(np.float32).T
+    bx, by = (b - a[0]).astype(np.float32).T
     apart: NDArray[np.float32] = np.sqrt((ax[:, None] - bx) ** 2 + (ay[:, None] - by) ** 2)
     return apart
 

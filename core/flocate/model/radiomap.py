@@ -1,5 +1,6 @@
 """The radio map: for each cell and access point, the chance of hearing it, and how strongly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,8 +15,10 @@ from flocate.model.statistics import Statistics
 FAINT_DBM = -95.0  # what is expected of an access point that is hardly ever heard
 RAREST = 0.02  # a smaller chance of being heard counts as none
 WINDOW_CELLS = 1024  # a level is fitted in windows, since the cost is cubic in a window's places
+WINDOW_ROOMS = 64
 SCATTER_DB = 4.0  # of one reading about the map
 SHADOW_METRES = 5.0  # how far one place's departure from the smooth map carries
+SOURCE_METRES = 4.0  # how roughly an access point's position is known
 LEAST_LISTENING = 0.1  # where a smaller share of the survey listened on a band, it says nothing
 ROOM_SUPPORT = 6.0  # a room is one cell, but stands for as much ground as many
 
@@ -72,10 +75,11 @@ def fit(statistics: Statistics) -> RadioMap:
     spacing = _spacing(places)
     finest = np.clip((len(places) / 1000) ** 0.5, 1, 2)  # a large site's model must still be small
     cells = places.grid(float(np.clip(0.4 * spacing, finest, 2.5)), 0.75 * spacing)
-    bandwidth = 1 + 0.1 * spacing
+    bandwidth = 0.8 + 0.1 * spacing
     windows = []
     for (layer, own), (_, surveyed) in zip(cells.by_layer(), places.by_layer(), strict=True):
-        for group in map(np.sort, split(cells.xy[own], WINDOW_CELLS)):
+        size = WINDOW_CELLS if layer.located else WINDOW_ROOMS
+        for group in map(np.sort, split(cells.xy[own], size)):
             if layer.located:
                 xy = cells.xy[own[group]]
                 near = surveyed[around(xy, places.xy[surveyed], 10 + spacing)]
@@ -98,12 +102,12 @@ def _spacing(places: Cells) -> float:
 def _smooth(
     evidence: Evidence, cells: Indices, xy: Points, places: Indices, bandwidth: float
 ) -> Window:
-    """Kernel regression, then a Gaussian process on what that leaves unexplained."""
+    """Path loss, kernel regression about it, and a Gaussian process on what they leave."""
 
     def kernel(metres: Matrix) -> NDArray[Any]:
         # The long tail fills gaps in the survey. The limits keep clear of slow, subnormal floats.
         spread = (metres / bandwidth) ** 2 / 2
-        return np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
+        return np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 20, 40))
 
     def shadow(metres: Matrix) -> NDArray[Any]:
         return np.exp(-np.minimum(metres / SHADOW_METRES, 20), dtype=np.float32)
@@ -111,13 +115,37 @@ def _smooth(
     spots = evidence.places.xy[places]
     to_cells, to_places = distances(xy, spots), distances(spots, spots)
     sums = evidence.dense(places)
-    window = _average(cells, sums, kernel(to_cells))
-    smooth_dbm = _average(places, sums, kernel(to_places)).signal_dbm
-    scans = sums.scans[:, :1]
-    residual = (sums.signal_dbm - sums.heard * smooth_dbm) / scans
-    noise = np.diag(0.4 / scans[:, 0])
+    path_loss = _path_loss(sums, spots)
+    explained = sums.heard * path_loss(spots)
+
+    def regress(indices: Indices, points: Points, metres: Matrix) -> Window:
+        """The neighbours' mean, each moved by the path loss between it and here."""
+        weights = kernel(metres)
+        mean = _average(indices, sums, weights)
+        shift = path_loss(points) - weights @ explained / (weights @ sums.heard + 1e-30)
+        return replace(mean, signal_dbm=mean.signal_dbm + shift)
+
+    window, scans = regress(cells, xy, to_cells), sums.scans[:, :1]
+    residual = (sums.signal_dbm - sums.heard * regress(places, spots, to_places).signal_dbm) / scans
+    noise = np.diag(0.3 / scans[:, 0])
     correction = shadow(to_cells) @ np.linalg.solve(shadow(to_places) + noise, residual)
     return replace(window, signal_dbm=window.signal_dbm + correction)
+
+
+def _path_loss(sums: Sums, spots: Points) -> Callable[[Points], Matrix]:
+    """Each access point's fall with log distance from where it is strongest: (points, aps) dB."""
+    share = sums.heard / sums.scans[:, :1]
+    mean_dbm = sums.signal_dbm / np.maximum(sums.heard, 1e-9)
+    pull = share * np.exp(0.3 * mean_dbm, dtype=np.float64)
+    sources = spots[0] + pull.T @ (spots - spots[0]) / pull.sum(axis=0)[:, None]
+
+    def log_metres(points: Points) -> NDArray[Any]:
+        return np.log(distances(points, sources) ** 2 + SOURCE_METRES**2) / 2
+
+    x = log_metres(spots)
+    x -= (share * x).sum(axis=0) / share.sum(axis=0)
+    slope = np.minimum((share * x * mean_dbm).sum(axis=0) / ((share * x * x).sum(axis=0) + 0.5), 0)
+    return lambda points: slope * log_metres(points)
 
 
 def _rooms(evidence: Evidence, cells: Indices, places: Indices) -> Window:
