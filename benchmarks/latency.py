@@ -38,6 +38,9 @@ def microseconds(contenders: dict[str, Locate], scans: Sequence[Scan]) -> dict[s
 def scikit_learn(train: Sequence[Scan], k: int) -> Locate:
     """The position alone, by the Euclidean distance, which is its fastest."""
     from sklearn.neighbors import KNeighborsRegressor
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)
 
     columns = {name: i for i, name in enumerate({name for scan in train for name in scan.rss})}
 

@@ -129,7 +129,10 @@ def test_only_standard_operators(files):
     onnx.checker.check_model(graph, full_check=True)
     assert {node.domain for node in graph.graph.node} == {""}
     lite = schema.ModelT.InitFromPackedBuf(files[".tflite"], 0)
-    assert {(code.customCode, code.version) for code in lite.operatorCodes} == {(None, 1)}
+    assert {(code.customCode, code.version) for code in lite.operatorCodes} == {
+        (None, 1),
+        (None, 2),
+    }
     assert lite.metadata[0].name == b"flocate"
 
 

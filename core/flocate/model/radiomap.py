@@ -104,13 +104,13 @@ def _smooth(
 ) -> Window:
     """Path loss, kernel regression about it, and a Gaussian process on what they leave."""
 
-    def kernel(metres: Matrix) -> NDArray[Any]:
+    def kernel(metres: Matrix) -> Any:
         # The long tail fills gaps in the survey. The limits keep clear of slow, subnormal floats.
         spread = (metres / bandwidth) ** 2 / 2
-        return np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 20, 40))
+        return np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
 
-    def shadow(metres: Matrix) -> NDArray[Any]:
-        return np.exp(-np.minimum(metres / SHADOW_METRES, 20), dtype=np.float32)
+    def shadow(metres: Matrix) -> Any:
+        return np.exp(-np.minimum(metres / SHADOW_METRES, 20))
 
     spots = evidence.places.xy[places]
     to_cells, to_places = distances(xy, spots), distances(spots, spots)
@@ -139,7 +139,7 @@ def _path_loss(sums: Sums, spots: Points) -> Callable[[Points], Matrix]:
     pull = share * np.exp(0.3 * mean_dbm, dtype=np.float64)
     sources = spots[0] + pull.T @ (spots - spots[0]) / pull.sum(axis=0)[:, None]
 
-    def log_metres(points: Points) -> NDArray[Any]:
+    def log_metres(points: Points) -> Any:
         return np.log(distances(points, sources) ** 2 + SOURCE_METRES**2) / 2
 
     x = log_metres(spots)

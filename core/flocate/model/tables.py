@@ -18,13 +18,13 @@ from flocate.model.radiomap import FAINT_DBM, RAREST, Matrix, RadioMap, Window
 from flocate.model.steps import Tables, as_bytes, as_floats, as_sixteenths
 
 # The score of a cell; docs/models.md has the formula, and says how these were chosen.
-WEIGHTLESS_DBM = -125.0
+WEIGHTLESS_DBM = -115.0
 CHANCE_POWER = 0.3
 FLOOR = 0.85  # what a matching signal earns where the access point is never heard; at best, 1 more
 WIDTH_DB = 16.0
 USUAL = 0.6  # the chance, to its power, above which an access point is missed if it is not heard
 OFFSET_PRIOR = 4.0  # in readings
-OFFSET_DB = 4.6  # an offset of this size costs as much as 1 earns
+OFFSET_DB = 5.0  # an offset of this size costs as much as 1 earns
 FEW_READINGS = 10.0
 UNCOVERED = 0.3  # what a reading on a band not surveyed at a cell earns, as a share of a match
 FIT_READINGS = 1.0
@@ -38,7 +38,7 @@ class Blend(NamedTuple):
 
 
 MAP_ALONE = Blend(sharpness=36, missing=0.2, support=1.4, network=0)
-FUSED = Blend(sharpness=24, missing=0.12, support=1.2, network=0.5)
+FUSED = Blend(sharpness=24, missing=0.12, support=1.2, network=0.6)
 
 CHANCE_STEPS = 5
 STEP_DB = 2.0

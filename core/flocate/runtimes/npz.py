@@ -81,20 +81,20 @@ class NumpyOps:
 
 
 class _Narrow:
-    """A large table, kept in bytes and widened a few rows at a time."""
+    """A large table, kept small and widened a few rows at a time."""
 
-    def __init__(self, table: Array) -> None:
-        self._take = table.take
+    def __init__(self, table: Array, wide: Any) -> None:
+        self._take, self._wide = table.take, np.dtype(wide)
 
     def take(self, indices: Array, axis: int) -> Array:
-        return self._take(indices, axis).astype(np.float32)
+        return self._take(indices, axis).astype(self._wide)
 
 
 def _readable(name: str, table: Array) -> Array:
-    if table.dtype != np.int8:
-        return table
-    large = name in ("chance", "signal", "profile") and table.size > 100_000
-    return _Narrow(table) if large else table.astype(np.float32)
+    """In the types that NumPy would otherwise convert to at every use."""
+    wide = {"int8": np.float32, "int32": np.intp}.get(table.dtype.name, table.dtype)
+    large = name in ("chance", "signal", "profile", "block", "zone_row") and table.size > 100_000
+    return _Narrow(table, wide) if large else table.astype(wide)
 
 
 class Runner:

@@ -29,7 +29,8 @@ class Runner:
         return self._run(aps, loss, True)
 
     def _run(self, aps: list[int], loss: list[int], everything: bool) -> list[Any]:
-        padding = -len(aps) % (4 << (len(aps) >> 6).bit_length())
+        # Finer lengths are no quicker: each interpreter pushes the others out of the CPU's cache.
+        padding = -len(aps) % (16 << (len(aps) >> 6).bit_length())
         idle = self._idle[len(aps) + padding]
         try:
             one = idle.pop()  # no other thread has it until it is put back

@@ -15,6 +15,8 @@ Table = dict[int, Any]
 
 _TYPES = {"float32": 0, "int32": 2, "bool": 6, "int8": 9}
 
+_DEQUANTIZE = 6  # XNNPACK runs this in place of a cast, and faster. Its version 2 takes int8.
+
 # BuiltinOperator, BuiltinOptions, and the options' fields.
 _OPERATORS: dict[str, tuple[int, int, Table]] = {
     "add": (0, 11, {}),
@@ -47,7 +49,10 @@ def write(about: About, tables: dict[str, Any]) -> bytes:
     text = np.frombuffer(description.encode(about | {"suffix": ".tflite"}), np.uint8)
     model = {
         0: np.uint32(3),
-        1: [{0: np.int8(code), 2: np.int32(1), 3: np.int32(code)} for code in graph.codes],
+        1: [
+            {0: np.int8(code), 2: np.int32(2 if code == _DEQUANTIZE else 1), 3: np.int32(code)}
+            for code in graph.codes
+        ],
         2: [{0: graph.tensors, 1: ends[0], 2: ends[1], 3: graph.operators, 4: "flocate"}],
         4: [*graph.buffers, {0: text}],
         6: [{0: "flocate", 1: np.uint32(len(graph.buffers))}],
@@ -81,6 +86,8 @@ class _Graph:
                 product = (a @ b).reshape(*tensor.value.shape)
                 self.numbers[tensor] = self.add(product)
                 return self.numbers[tensor]
+            case "cast" if sources[0].value.dtype == np.int8:
+                code = _DEQUANTIZE
             case "take":
                 options = {0: np.int32(tensor.setting)}
             case "reshape":
@@ -111,6 +118,8 @@ class _Graph:
             1: np.int8(_TYPES[tensor.value.dtype.name]),
             3: tensor.name or f"t{len(self.tensors)}",
         }
+        if tensor.value.dtype == np.int8:  # a scale of 1, from 0
+            table[4] = {2: np.ones(1, np.float32), 3: np.zeros(1, np.int64)}
         if tensor.op == "input":
             table[7] = np.array([-1], np.int32)
         if tensor.op == "constant":
