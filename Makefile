@@ -15,7 +15,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/dev
+benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks
 
 # One marker file for each extra that has been installed.

@@ -70,8 +70,8 @@ class ProcessSite:
 
     def survey(self, name: str, scans: Sequence[Scan]) -> None:
         self.surveys.setdefault(name, []).extend(scans)
-        if scans:
-            write_scans(self.folder / "scans.jsonl", scans)
+        if scans:  # all of them, since a repeat counts only if one file holds it twice
+            write_scans(self.folder / "scans.jsonl", self.surveys[name])
             self.command(name, "import", self.folder / "scans.jsonl")
 
     def start(self, name: str, words: Sequence[str] = ()) -> None:
