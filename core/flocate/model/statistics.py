@@ -139,8 +139,9 @@ class Statistics:
 
         live = pair_sums.any(axis=1)
         at, ap = np.divmod(codes[live], width)
-        live_places = np.union1d(np.flatnonzero(place_sums.any(axis=1)), at)
-        live_aps = np.unique(ap)
+        used = place_sums.any(axis=1) | (np.bincount(at, minlength=len(places)) > 0)
+        live_places = np.flatnonzero(used)
+        live_aps = np.flatnonzero(np.bincount(ap))
         return Statistics(
             [places[i] for i in live_places],
             [aps[i] for i in live_aps],
