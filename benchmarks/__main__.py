@@ -7,6 +7,7 @@ import sys
 
 # Each is a module here. `site` and `experiments` take far longer, and run only when named.
 DEFAULT = (
+    "simulate",
     "accuracy",
     "latency",
     "round",

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from flocate import __version__
 from flocate.errors import FlocateError
@@ -63,14 +64,18 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
-    overview = _overview()
     if argv[:1] == ["--version"]:
         print("flocate", __version__)
-        return 0
-    if not argv:
-        overview.print_help()
-        return 0
-    name = overview.parse_args(argv[:1]).command
+    elif not argv:
+        _overview().print_help()
+    else:
+        command, args = parse(argv)
+        return int(command.run(args) or 0)
+    return 0
+
+
+def parse(argv: list[str]) -> tuple[ModuleType, argparse.Namespace]:
+    name = _overview().parse_args(argv[:1]).command
     command = import_module(f"flocate_cli.commands.{name.replace('import', 'import_')}")
     parser = argparse.ArgumentParser(
         prog=f"flocate {name}",
@@ -78,7 +83,7 @@ def _dispatch(argv: list[str]) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     command.configure(parser)
-    return int(command.run(parser.parse_args(argv[1:])) or 0)
+    return command, parser.parse_args(argv[1:])
 
 
 def _overview() -> argparse.ArgumentParser:
