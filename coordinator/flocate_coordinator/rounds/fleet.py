@@ -54,9 +54,10 @@ class LiveFleet:
         totals: list[Total] = []
         self.refused = False
         while entries := [entry for entry in self.ready() if entry.enrolled.id in wanted]:
-            self._to_ask_again = wanted = set()
+            self._to_ask_again = set()
             tasks = self._tasks(question, groups.plan(entries, group_size))
             totals += self._run(tasks, masks.size_of(question.layout))
+            wanted = self._to_ask_again
         return totals
 
     def resume(self, closing: Closing) -> list[Total]:

@@ -12,7 +12,6 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-PUBLIC_BYTES = 64
 SIGNATURE_BYTES = 64
 _NONCE_BYTES = 12
 SEAL_BYTES = _NONCE_BYTES + 16  # what sealing adds
