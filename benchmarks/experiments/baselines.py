@@ -43,7 +43,7 @@ GLOBAL = Setting(0.01, 3, True)
 
 
 class Outcome(NamedTuple):
-    figures: Sequence[float]  # settings are chosen by the first
+    figures: Sequence[float]
     curve: dict[int, float]  # by round
 
 
@@ -62,12 +62,12 @@ class Tuned(NamedTuple):
 def tune(
     attempt: Callable[[Setting, int], dict[str, Outcome]],
     grid: Sequence[Setting] = GRID,
-    best: Callable[..., Setting] = min,
+    loss: Callable[[Outcome], float] = lambda outcome: outcome.figures[0],
 ) -> dict[str, Tuned]:
     """`attempt` runs every method with one setting and one seed."""
     attempt, tuned = cache(attempt), {}
     for method in attempt(grid[0], TUNING_SEED):
-        scores = {setting: attempt(setting, TUNING_SEED)[method].figures[0] for setting in grid}
-        setting = best(scores, key=scores.get)
+        scores = {setting: loss(attempt(setting, TUNING_SEED)[method]) for setting in grid}
+        setting = min(scores, key=scores.__getitem__)
         tuned[method] = Tuned(setting, [attempt(setting, seed)[method] for seed in h.SEEDS])
     return tuned

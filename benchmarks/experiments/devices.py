@@ -23,7 +23,8 @@ LATER_PHONE = "13"  # the only one of the five with more than five validation sc
 
 
 def run() -> h.Result:
-    tuned = baselines.tune(_attempt)
+    # By the whole curve: the last errors are so alike that they pick rates which swing wildly.
+    tuned = baselines.tune(_attempt, loss=lambda outcome: fmean(outcome.curve.values()))
     rows = [[name, *method.cells()] for name, method in tuned.items()]
     ours = []
     for seed in h.SEEDS:

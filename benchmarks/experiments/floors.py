@@ -19,7 +19,7 @@ GRID = (
 
 def run() -> h.Result:
     train, test = h.uji("1")
-    tuned, ours = baselines.tune(_attempt, GRID, max), h.curves()["default"]
+    tuned, ours = baselines.tune(_attempt, GRID, lambda o: -o.figures[0]), h.curves()["default"]
     for seed in h.SEEDS:
         for scenario, surveys in _scenarios(train, seed).items():
             model = h.released(LocalFleet(surveys).run(recipe.load(), seed=seed)).model

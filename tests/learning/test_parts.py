@@ -171,19 +171,30 @@ def test_a_higher_threshold_loses_more_updates():
     assert 200 >= low > 190 > middle > 30 > high > 0
 
 
-@pytest.mark.parametrize("rule", ["fedtune", "frugal"])
 @pytest.mark.parametrize(
     ("cost", "directions"),
     [(0, (1, -1)), (1, (1, 1)), (2, (-1, -1)), (3, (-1, 1))],
 )
-def test_a_tuner_moves_as_its_one_preference_favours(rule, cost, directions):
+def test_fedtune_moves_as_its_one_preference_favours(cost, directions):
     wishes = dict(zip(vars(Costs()), np.eye(4)[cost].tolist(), strict=True))
-    tuner, effort = parts.build("tuner", {"name": rule, **wishes}), Effort(20, 20)
+    tuner, effort = parts.build("tuner", {"name": "fedtune", **wishes}), Effort(20, 20)
     for round_ in range(1, 6):
         m, e = effort
         effort = tuner.adjust(effort, Costs(e, 1, m * e, m), 1 - 0.7**round_)
     assert all((now - 20) * sign >= 0 for now, sign in zip(effort, directions, strict=True))
     assert effort != (20, 20)
+
+
+def test_frugal_cuts_what_is_minded_and_adds_devices_on_a_plateau():
+    def efforts(*minded):
+        wishes = {name: float(name in minded) for name in vars(Costs())}
+        tuner = parts.build("tuner", {"name": "frugal", **wishes})
+        return [tuner.adjust(Effort(20, 20), Costs(), 0.5) for _ in range(25)]
+
+    assert efforts("computation_time")[0] == (20, 1)
+    assert efforts("computation_load")[0] == (5, 1)
+    first, *_, last = efforts("transmission_time", "transmission_load")
+    assert first.participants < last.participants < 20
 
 
 def test_the_four_costs_follow_the_work_and_the_slowest_device():
@@ -199,7 +210,10 @@ def test_the_four_costs_follow_the_work_and_the_slowest_device():
 
 def test_a_tuner_never_goes_below_the_owners_minimum_group():
     chosen = short(
-        "frugal", rehearsals=0, rounds=3, tuner={"name": "frugal", "transmission_time": 0}
+        "frugal",
+        rehearsals=0,
+        rounds=3,
+        tuner={"name": "frugal", "transmission_time": 0, "fewest": 1},
     )
     devices, sizes = Recording(surveyors.by_area(survey(), 12), chosen.consent), []
     devices.tamper = lambda q, total: q.kind == "train" and sizes.append(len(total.members))

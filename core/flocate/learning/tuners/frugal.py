@@ -2,10 +2,10 @@
 
 FedTune moves one step for each gain in accuracy, so training is over before it arrives. Here the
 rounds are taken to grow as (1 + M₀/M)(1 + E₀/E), the form of McCandlish et al., An Empirical Model
-of Large-Batch Training, 2018. A plateau means that rounds are too noisy, and so raises M₀.
+of Large-Batch Training, 2018. A further factor allows for few devices drifting far on their own
+scans. A plateau means that rounds are too noisy, and so raises M₀.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,11 +20,14 @@ from flocate.learning.tuners.preferences import Preferences
 class Frugal(Preferences):
     critical_participants: float = 2.0  # M₀ at the start: with this many, the rounds double
     critical_passes: float = 2.0  # E₀
+    drift: float = 0.2  # how fast the rounds grow when few devices make many passes
+    fewest: int = 5  # participants; with fewer, rounds are often too noisy ever to settle
     patience: int = 10  # rounds without a better accuracy that make a plateau
 
     def __post_init__(self) -> None:
         positive = min(self.critical_participants, self.critical_passes, self.patience) > 0
         check(positive, "the critical values and patience must be above 0")
+        check(self.drift >= 0 < self.fewest, "drift must be 0 or more, and fewest 1 or more")
         self._shares = self.shares()
         self._start: Effort | None = None
         self._best, self._waited, self._critical = 0.0, 0, self.critical_participants
@@ -37,10 +40,11 @@ class Frugal(Preferences):
             self._waited, self._critical = 0, min(2 * self._critical, start.participants)
 
         # Each choice's four costs, as a share of what the starting effort would cost.
-        fewest = min(math.ceil(self._critical / 4), start.participants)  # or noise wins
-        m = np.arange(fewest, 2 * start.participants + 1)[:, None]
+        fewest = min(self.fewest, start.participants)
+        m = np.arange(fewest, start.participants + 1)[:, None]  # more only adds slower devices
         e = np.arange(1, max(start.passes, 1) + 0.5)
         rounds = (1 + self._critical / m) * (1 + self.critical_passes / e)
+        rounds *= 1 + self.drift * (e / m) ** 2
         devices, passes = m / start.participants, e / start.passes
         time, trip, load, traffic = self._shares
         overhead = rounds * (time * passes + trip + load * devices * passes + traffic * devices)
