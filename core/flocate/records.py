@@ -32,7 +32,7 @@ class _WrongTypeError(TypeError):
 def _exactly(value: Any, wanted: type) -> Any:
     if wanted is float and type(value) is int:
         return float(value)
-    if type(value) is not wanted or (wanted is float and not math.isfinite(value)):
+    if type(value) is not wanted or (isinstance(value, float) and not math.isfinite(value)):
         raise _WrongTypeError(f"expected {_WANTED[wanted]}")
     return value
 
