@@ -7,6 +7,8 @@ from pathlib import Path
 
 from flocate.errors import FlocateError
 
+_LOG_PAGES = 64  # left alone, each database's write-ahead log grows to 4 MB, and never shrinks
+
 
 def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Replace the file in one step, so that a crash or a full disk leaves the old one."""
@@ -31,6 +33,8 @@ def open_database(path: Path | None, schema: str, version: int) -> sqlite3.Conne
         path.touch(mode=0o600)
     database = sqlite3.connect(path or ":memory:", timeout=30, check_same_thread=False)
     try:
+        database.execute(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
+        database.execute(f"PRAGMA journal_size_limit = {4096 * _LOG_PAGES}")
         found = database.execute("PRAGMA user_version").fetchone()[0]
         if found == 0:
             database.execute("PRAGMA journal_mode = WAL")
