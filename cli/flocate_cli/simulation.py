@@ -123,7 +123,7 @@ def simulate(
         first_model_at = max(device.first_model_at or 0 for device in devices.values())
         return {
             "devices": len(devices),
-            "scans": state.committed().scans,
+            "scans": sum(s.labelled and bool(s.rss) for own in surveys.values() for s in own),
             "seed": seed,
             "seconds": round(time.monotonic() - began, 2),
             "seconds_to_first_model": round(first_model_at - began, 2),

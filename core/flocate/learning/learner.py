@@ -219,5 +219,7 @@ def _refusing() -> Iterator[None]:
         yield
     except FlocateError as error:
         raise RefusalError(str(error)) from None
-    except (ValueError, TypeError, LookupError, ArithmeticError, zlib.error) as error:
+    except LookupError:  # its words could be a name from the survey, and refusals are sent
+        raise RefusalError("The question does not fit its survey. Check the recipe.") from None
+    except (ValueError, TypeError, ArithmeticError, zlib.error) as error:
         raise RefusalError(f"It cannot answer: {error}. Check the recipe.") from None
