@@ -79,3 +79,24 @@ def test_edges_finish_a_run_when_a_node_of_the_cluster_is_killed():
 def test_memory_and_disk_do_not_follow_the_rounds():
     *_, before, after = scenarios.enduring(surveys(3), 3, scenarios.recipe(30))
     assert all(now - then < 8 for then, now in zip(before, after, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "consent"),
+    [
+        ("based_on: fedloc-3d\nrounds: 40", []),
+        ("based_on: frugal\nrounds: 8", []),
+        (
+            "based_on: h-fedtlloc\nrounds: 40\nrefinement: {name: device-types, rounds: 3}",
+            ["--share-device-type"],
+        ),
+        ("based_on: robust\nrounds: 4\nrehearsals: 30", ["--trust-coordinator"]),
+        ("based_on: private\nrehearsals: 30", ["--epsilon", "8"]),
+    ],
+    ids=["fedloc-3d", "frugal", "h-fedtlloc", "robust", "private"],
+)
+def test_a_recipe_runs_on_a_real_site(recipe, consent):
+    with process_site(recipe=recipe) as site:
+        site.add_devices(surveys(3), *consent)
+        site.wait(site.all_hold_current)
+        assert site.error(CHECKS) < 2 * GOOD_METRES - 0.5
