@@ -58,7 +58,14 @@ def test_every_command_explains_itself(name, capsys):
 def start(tmp_path, *words):
     command = [sys.executable, "-m", "flocate_cli", *words]
     pipe = subprocess.PIPE
-    return subprocess.Popen(command, cwd=tmp_path, stdout=pipe, stderr=pipe, text=True)
+    return subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stdout=pipe,
+        stderr=pipe,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as at a terminal
+    )
 
 
 def test_ctrl_c_ends_a_simulation_cleanly(tmp_path):

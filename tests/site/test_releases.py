@@ -85,7 +85,7 @@ def test_a_worse_candidate_is_not_released_unless_scans_were_taken_back(site, su
 
 
 def test_a_withdrawal_is_released_and_cannot_be_rolled_back(site, surveys):
-    secret = replace(surveys["d1"][0], rss={"private": -40})
+    secret = replace(surveys["d1"][0], rss={"private": -65})
     site.resurvey("d1", [*surveys["d1"], secret, secret])
     site.release()
     before = site.state.current().release
