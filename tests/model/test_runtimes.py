@@ -53,7 +53,7 @@ def test_runtimes_agree_on_the_smallest_model(label):
 
 @pytest.mark.parametrize("with_freq", [True, False])
 def test_zones_change_nothing(monkeypatch, with_freq):
-    campus = Building(0, Size(10, 2, 8, aps=300, scans=6000, with_freq=with_freq))
+    campus = Building(0, Size(14, 2, 8, aps=400, scans=8400, with_freq=with_freq))
     radio_map, checks = fit(campus.survey()), campus.spot_checks(100)
     network = random_network(radio_map)
     monkeypatch.setattr(tables, "MOST_UNZONED_TILES", 10**6)

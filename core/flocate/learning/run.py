@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 FEWEST_PLACES = 12  # on fewer, a network adds nothing to the map
 LAST_SHARE = 0.15  # of the steps: they come after the twin, and include the held-back places
+CATCH_UP_SHARE = 0.4  # as many rehearsals again teach the release the places that its twin lacks
 QUICK_SHARE = 0.2  # of the rehearsals: the least that an earlier network gets on a new map
 
 
@@ -142,13 +143,17 @@ class Run:
         training.use(self._twin_map, self._twin_statistics, not self._twinned, selection)
         steps = [training.rehearse] * rehearsals + [training.round] * rounds
         twins = len(steps) - self._twinned * round(LAST_SHARE * (rounds or rehearsals))
+        paces = [self._recipe.pace(done / twins) for done in range(len(steps))]
+        extra = self._twinned * round(CATCH_UP_SHARE * self._recipe.rehearsals)
+        steps[twins:twins] = [training.rehearse] * extra
+        paces[twins:twins] = [self._recipe.pace(0.5 + done / extra / 2) for done in range(extra)]
         twin = training.weights
-        for done, step in enumerate(steps):
+        for done, (step, pace) in enumerate(zip(steps, paces, strict=True)):
             if done == twins:
                 twin = [layer.copy() for layer in training.weights]
                 training.use(self.map, self._statistics, True, selection)
             self._fleet.progress(stage, done, len(steps))
-            step(self._recipe.pace(done / twins))
+            step(pace)
         return Pair(twin, training.weights)
 
     def _rehearsals_due(self, old: Frame) -> int:

@@ -15,7 +15,7 @@ Array = Any  # a NumPy array, or the tensor that stands for one in a graph
 Tables = Mapping[str, Array]  # int8 tables are read as float32
 
 TILE_CELLS = 16
-SHORTLIST_TILES = 12
+SHORTLIST_TILES = 10
 SHORTLIST_ZONES = 12
 
 NO_AP = 0  # the access point, and...

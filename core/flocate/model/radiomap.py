@@ -14,10 +14,9 @@ from flocate.model.statistics import Statistics
 
 FAINT_DBM = -95.0  # what is expected of an access point that is hardly ever heard
 RAREST = 0.02  # a smaller chance of being heard counts as none
-WINDOW_CELLS = 1024  # a level is fitted in windows, since the cost is cubic in a window's places
+WINDOW_CELLS = 1024  # a level is fitted in windows, so that the cost follows its area
 WINDOW_ROOMS = 64
 SCATTER_DB = 4.0  # of one reading about the map
-SHADOW_METRES = 5.0  # how far one place's departure from the smooth map carries
 SOURCE_METRES = 4.0  # how roughly an access point's position is known
 LEAST_LISTENING = 0.1  # where a smaller share of the survey listened on a band, it says nothing
 ROOM_SUPPORT = 6.0  # a room is one cell, but stands for as much ground as many
@@ -73,7 +72,7 @@ def fit(statistics: Statistics) -> RadioMap:
     evidence = weigh(statistics)
     places = evidence.places
     spacing = _spacing(places)
-    finest = np.clip((len(places) / 1000) ** 0.5, 1, 2)  # a large site's model must still be small
+    finest = np.clip((len(places) / 100) ** 0.5, 1, 2)  # the cells scored must span a fix's doubt
     cells = places.grid(float(np.clip(0.4 * spacing, finest, 2.5)), 0.75 * spacing)
     bandwidth = 0.8 + 0.1 * spacing
     windows = []
@@ -102,34 +101,14 @@ def _spacing(places: Cells) -> float:
 def _smooth(
     evidence: Evidence, cells: Indices, xy: Points, places: Indices, bandwidth: float
 ) -> Window:
-    """Path loss, kernel regression about it, and a Gaussian process on what they leave."""
-
-    def kernel(metres: Matrix) -> Any:
-        # The long tail fills gaps in the survey. The limits keep clear of slow, subnormal floats.
-        spread = (metres / bandwidth) ** 2 / 2
-        return np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
-
-    def shadow(metres: Matrix) -> Any:
-        return np.exp(-np.minimum(metres / SHADOW_METRES, 20))
-
-    spots = evidence.places.xy[places]
-    to_cells, to_places = distances(xy, spots), distances(spots, spots)
-    sums = evidence.dense(places)
-    path_loss = _path_loss(sums, spots)
-    explained = sums.heard * path_loss(spots)
-
-    def regress(indices: Indices, points: Points, metres: Matrix) -> Window:
-        """The neighbours' mean, each moved by the path loss between it and here."""
-        weights = kernel(metres)
-        mean = _average(indices, sums, weights)
-        shift = path_loss(points) - weights @ explained / (weights @ sums.heard + 1e-30)
-        return replace(mean, signal_dbm=mean.signal_dbm + shift)
-
-    window, scans = regress(cells, xy, to_cells), sums.scans[:, :1]
-    residual = (sums.signal_dbm - sums.heard * regress(places, spots, to_places).signal_dbm) / scans
-    noise = np.diag(0.3 / scans[:, 0])
-    correction = shadow(to_cells) @ np.linalg.solve(shadow(to_places) + noise, residual)
-    return replace(window, signal_dbm=window.signal_dbm + correction)
+    """The mean of the places nearby, each moved by the path loss between it and the cell."""
+    spots, sums = evidence.places.xy[places], evidence.dense(places)
+    spread = (distances(xy, spots) / bandwidth) ** 2 / 2
+    # The long tail fills gaps in the survey. The limits keep clear of slow, subnormal floats.
+    weights = np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
+    mean, path_loss = _average(cells, sums, weights), _path_loss(sums, spots)
+    there = weights @ (sums.heard * path_loss(spots)) / (weights @ sums.heard + 1e-30)
+    return replace(mean, signal_dbm=mean.signal_dbm + path_loss(xy) - there)
 
 
 def _path_loss(sums: Sums, spots: Points) -> Callable[[Points], Matrix]:

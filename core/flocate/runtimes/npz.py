@@ -94,7 +94,7 @@ def _readable(name: str, table: Array) -> Array:
     """In the types that NumPy would otherwise convert to at every use."""
     wide = {"int8": np.float32, "int32": np.intp}.get(table.dtype.name, table.dtype)
     large = name in ("chance", "signal", "profile", "block", "zone_row") and table.size > 100_000
-    return _Narrow(table, wide) if large else table.astype(wide)
+    return _Narrow(table, wide) if large else table.astype(wide)[()]  # scalars are quicker bare
 
 
 class Runner:

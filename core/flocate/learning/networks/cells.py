@@ -13,7 +13,7 @@ from flocate.model.package import Model
 from flocate.model.radiomap import RadioMap
 from flocate.site import Site
 
-TARGET_PITCHES = 0.6  # the Gaussian's deviation
+TARGET_PITCHES = 0.9  # the Gaussian's deviation
 
 
 @dataclass
