@@ -105,7 +105,7 @@ def _smooth(
     spots, sums = evidence.places.xy[places], evidence.dense(places)
     spread = (distances(xy, spots) / bandwidth) ** 2 / 2
     # The long tail fills gaps in the survey. The limits keep clear of slow, subnormal floats.
-    weights = np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
+    weights: Any = np.exp(-np.minimum(spread, 40)) + 0.02 * np.exp(-np.minimum(spread / 16, 40))
     mean, path_loss = _average(cells, sums, weights), _path_loss(sums, spots)
     there = weights @ (sums.heard * path_loss(spots)) / (weights @ sums.heard + 1e-30)
     return replace(mean, signal_dbm=mean.signal_dbm + path_loss(xy) - there)
