@@ -26,13 +26,13 @@ def test_messages_of_any_size_cross_the_embedded_broker_in_small_packets(connect
 
 
 def test_250_links_in_one_process(broker, connect):
-    hub = connect(broker.endpoint, "up")
+    hub = connect(broker.endpoint, "up/+")
     links = [connect(broker.endpoint, "down", wait=False) for _ in range(250)]
     wait_until(lambda: all(link.connected for link in links))
     hub.publish("down", b"hello")
     for number, link in enumerate(links):
         link.until(b"hello")
-        link.publish("up", bytes([number]) * 150_000)
+        link.publish(f"up/{number}", bytes([number]) * 150_000)  # as devices do, a topic each
     wait_until(lambda: len(hub.heard) == 250)
     assert sorted(m for _, m in hub.heard) == [bytes([number]) * 150_000 for number in range(250)]
 
