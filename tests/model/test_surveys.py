@@ -116,7 +116,7 @@ def test_rooms_surveyed_by_name_and_later_on_a_plan_have_positions(building, sur
 
 def test_drawn_rooms_label_a_survey_that_names_none(building, survey, checks):
     unnamed = [replace(scan, room=None) for scan in survey]
-    assert accuracy(locator_of(unnamed, building.site), checks).room_rate > 0.8
+    assert accuracy(locator_of(unnamed, building.site), checks).room_rate > 0.95
     assert {fix.room for fix in fixes_of(locator_of(unnamed), checks)} == {None}
 
 

@@ -72,7 +72,7 @@ def fit(statistics: Statistics) -> RadioMap:
     evidence = weigh(statistics)
     places = evidence.places
     spacing = _spacing(places)
-    finest = np.clip((len(places) / 100) ** 0.5, 1, 2)  # the cells scored must span a fix's doubt
+    finest = np.clip((len(places) / 500) ** 0.5, 1, 2)  # small sites need sharp walls most
     cells = places.grid(float(np.clip(0.4 * spacing, finest, 2.5)), 0.75 * spacing)
     bandwidth = 0.8 + 0.1 * spacing
     windows = []
