@@ -16,8 +16,7 @@ from flocate.locator import Locator
 from flocate.model.statistics import Place, place_of
 from flocate.scans.scan import Scan
 
-# The radius is to hold 90%, and the twin, with a tenth less survey, errs more than the release.
-COVERAGE = 0.885
+COVERAGE = 0.9  # the share of held-back scans within the radius
 FALSE_ALARMS = 0.03  # the share of held-back scans called uncertain
 # Held-back scans are as fresh as the survey. Without this limit, a tidy survey would call every
 # scan uncertain once a few access points had changed.
