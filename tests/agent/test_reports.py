@@ -58,5 +58,5 @@ def test_losing_half_of_the_access_points_degrades_gently(store, plans, house):
         return np.mean(errors), np.mean([fix.radius for fix in fixes])
 
     (_, radius), (error, wider_radius) = error_and_radius(()), error_and_radius(gone)
-    assert error < ROOM_WIDTH * 0.75
+    assert error < ROOM_WIDTH * 0.5
     assert wider_radius > 1.1 * radius

@@ -15,7 +15,6 @@ Array = Any  # a NumPy array, or the tensor that stands for one in a graph
 Tables = Mapping[str, Array]  # int8 tables are read as float32
 
 TILE_CELLS = 16
-SHORTLIST_TILES = 10
 SHORTLIST_ZONES = 12
 
 NO_AP = 0  # the access point, and...
@@ -129,14 +128,14 @@ def _shortlist(
     """
     if "zone_profile" not in t:
         likeness = weights.dot(t["profile"].take(aps, 0))
-        tiles = ops.top(likeness if shared is None else likeness / shared, SHORTLIST_TILES)
+        tiles = ops.top(likeness if shared is None else likeness / shared, len(t["shortlist"]))
         return tiles, t["block"].take(t["first_block"].take(aps, 0) + tiles, 0)
     zones = ops.top(weights.dot(t["zone_profile"].take(aps, 0)), SHORTLIST_ZONES)
     rows = t["zone_row"].take(aps, 0).take(zones, 1)
     tiles = t["zone_tiles"].take(zones, 0).reshape(-1)
     likeness = weights.dot(t["profile"].take(rows, 0).reshape(-1, len(tiles)))
     likeness = likeness if shared is None else likeness / shared.take(tiles, 0)
-    best = ops.top(likeness, SHORTLIST_TILES)
+    best = ops.top(likeness, len(t["shortlist"]))
     return tiles.take(best, 0), t["block"].take(rows, 0).reshape(-1, len(tiles)).take(best, 1)
 
 

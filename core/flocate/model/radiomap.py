@@ -41,6 +41,7 @@ class RadioMap:
     aps: list[str]
     band: Indices  # (aps,), into evidence.BANDS
     spacing: float  # metres between surveyed places
+    pitch: float  # metres between cells
     places: Cells
     cells: Cells
     windows: list[Window]
@@ -73,7 +74,8 @@ def fit(statistics: Statistics) -> RadioMap:
     places = evidence.places
     spacing = _spacing(places)
     finest = np.clip((len(places) / 500) ** 0.5, 1, 2)  # small sites need sharp walls most
-    cells = places.grid(float(np.clip(0.4 * spacing, finest, 2.5)), 0.75 * spacing)
+    pitch = float(np.clip(0.4 * spacing, finest, 2.5))
+    cells = places.grid(pitch, 0.75 * spacing)
     bandwidth = 0.8 + 0.1 * spacing
     windows = []
     for (layer, own), (_, surveyed) in zip(cells.by_layer(), places.by_layer(), strict=True):
@@ -85,7 +87,7 @@ def fit(statistics: Statistics) -> RadioMap:
                 windows.append(_smooth(evidence, own[group], xy, near, bandwidth))
             else:
                 windows.append(_rooms(evidence, own[group], surveyed[group]))
-    return RadioMap(evidence.aps, evidence.band, spacing, places, cells, windows)
+    return RadioMap(evidence.aps, evidence.band, spacing, pitch, places, cells, windows)
 
 
 def _spacing(places: Cells) -> float:

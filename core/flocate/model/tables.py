@@ -44,6 +44,11 @@ CHANCE_STEPS = 5
 STEP_DB = 2.0
 PROFILE_STEPS = 100
 
+# With many access points dead, the right tile may rank far down. So a shortlist of small tiles is
+# longer, to span as much ground.
+SHORTLIST_SQUARE_METRES = 640
+SHORTLIST_TILES = 10, 32
+
 ZONE_TILES = 32
 MOST_UNZONED_TILES = 768  # up to here, comparing a scan with every tile is quicker than zones
 
@@ -61,6 +66,8 @@ def quantize(radio_map: RadioMap, network: Network | None, blend: Blend) -> tupl
 
     empty = np.zeros((1, TILE_CELLS))  # block 0, for an access point not heard in a tile
     tables = _constants(blend) | _index(tiles, len(radio_map.aps) + 1)
+    shortlist = round(SHORTLIST_SQUARE_METRES / TILE_CELLS / radio_map.pitch**2)
+    tables["shortlist"] = as_floats(np.zeros(np.clip(shortlist, *SHORTLIST_TILES)))  # its length
     tables["chance"] = as_bytes(np.vstack([empty, tiles.chance]) - _USUAL_STEPS)
     tables["signal"] = as_bytes(np.vstack([empty, tiles.signal]))
     tables["strength_profile"] = as_bytes(np.r_[0, tiles.strength_profile] * PROFILE_STEPS)
