@@ -184,6 +184,43 @@ def test_a_surveyors_hotspot_does_not_pull_fixes_to_where_it_was(plain, survey, 
     assert fixes_of(locator, map(carrying, checks)) == fixes_of(plain, checks)
 
 
+def four_spots(located):
+    """Far apart, and alike but for what a test adds."""
+    labels = [{"x": 20.0 * i + dx, "y": 1.0} for i in range(4) for dx in (1, 3)]
+    return [
+        Scan({"a": -75, "b": -80, "c": -85}, room=str(i // 2), **(xy if located else {}))
+        for i, xy in enumerate(labels)
+    ]
+
+
+def hearing(scans, rooms_of):
+    return [
+        replace(s, rss=s.rss | {ap: -45 for ap, rooms in rooms_of.items() if s.room in rooms})
+        for s in scans
+    ]
+
+
+@pytest.mark.parametrize("located", [False, True])
+def test_a_beacon_in_each_room_is_not_taken_for_a_hotspot(located):
+    scans = hearing(four_spots(located), {f"beacon {room}": room for room in "0123"})
+    assert [fix.room for fix in fixes_of(locator_of(scans), scans)] == [s.room for s in scans]
+
+
+@pytest.mark.parametrize("located", [False, True])
+@pytest.mark.parametrize(
+    ("rooms_of", "kept"),
+    [
+        ({"phone": "0"}, []),
+        ({"phone": "0", "tablet": "0"}, []),
+        ({"phone": "01", "tablet": "23"}, []),
+        ({"phone": "01", "beacon": "2", "tag": "3"}, ["beacon", "tag"]),
+    ],
+)
+def test_what_is_close_or_absent_is_a_hotspot_if_it_moves_or_is_alone(located, rooms_of, kept):
+    scans = [replace(s, rss=s.rss | {"d": -70}) for s in hearing(four_spots(located), rooms_of)]
+    assert sorted(set(fit(scans).aps) & set(rooms_of)) == kept
+
+
 def test_passing_hotspots_do_little_harm(plain, survey, checks):
     rng = np.random.default_rng(0)
 

@@ -25,6 +25,7 @@ GONE_MONTHS = 2  # the next month may be only a day later
 GONE_NATS = 6.0  # of surprise at not hearing it; four scans where it was always heard
 CLEAR_DBM = -80  # any radio hears this
 CLOSE_DBM = -55  # only a transmitter within a few metres gives this
+SPOT_METRES = 6.0  # a fixed one may be close at places this far apart
 
 Floats = NDArray[np.float64]
 
@@ -131,9 +132,21 @@ def _carried(evidence: Evidence) -> NDArray[np.bool_]:
     close = np.bincount(ap, evidence.signal_dbm >= CLOSE_DBM * evidence.heard, count)
     able = (evidence.scans > 0).sum(axis=0)[evidence.band]
     suspect: NDArray[np.bool_] = (close >= 0.9 * places) & (places < able)
+    suspect &= ~_beacons(evidence, suspect)
     # Where little else is heard, the rooms are simply far apart.
     crowded = np.bincount(evidence.pairs[:, 0], 3 * suspect[ap] - 1) > 0
     return suspect & (np.bincount(ap, crowded[evidence.pairs[:, 0]], count) < 0.5 * places)
+
+
+def _beacons(evidence: Evidence, suspect: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The suspects that stay at one spot, if several spots have one. One alone may be a phone."""
+    place, ap = evidence.pairs.T
+    home = place[np.unique(ap, return_index=True)[1]]
+    here, there = evidence.places[place], evidence.places[home[ap]]
+    located = np.array([layer.located for layer in here.layers])[here.layer]
+    far = np.where(located, np.hypot(*(here.xy - there.xy).T) > SPOT_METRES, place != home[ap])
+    still: NDArray[np.bool_] = suspect & (np.bincount(ap, far | (here.layer != there.layer)) == 0)
+    return still & (len(set(home[still])) > 1)
 
 
 def _area(place: Place) -> tuple[Any, ...]:
