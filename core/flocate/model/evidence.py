@@ -140,12 +140,14 @@ def _carried(evidence: Evidence) -> NDArray[np.bool_]:
 
 def _beacons(evidence: Evidence, suspect: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The suspects that stay at one spot, if several spots have one. One alone may be a phone."""
-    place, ap = evidence.pairs.T
-    home = place[np.unique(ap, return_index=True)[1]]
+    place, ap = evidence.pairs[suspect[evidence.pairs[:, 1]]].T
+    home = np.full(len(suspect), len(evidence.places))
+    np.minimum.at(home, ap, place)
     here, there = evidence.places[place], evidence.places[home[ap]]
     located = np.array([layer.located for layer in here.layers])[here.layer]
     far = np.where(located, np.hypot(*(here.xy - there.xy).T) > SPOT_METRES, place != home[ap])
-    still: NDArray[np.bool_] = suspect & (np.bincount(ap, far | (here.layer != there.layer)) == 0)
+    still = suspect.copy()
+    still[ap[far | (here.layer != there.layer)]] = False
     return still & (len(set(home[still])) > 1)
 
 
